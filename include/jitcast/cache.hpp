@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "jitcast/artifact.hpp"
+#include "jitcast/request.hpp"
+#include "jitcast/result.hpp"
+#include "jitcast/settings.hpp"
+
+namespace jitcast {
+
+class Engine;
+
+/// What one cache has done in this process.
+struct Counters {
+  std::uint64_t requests = 0;      ///< Requests made of it.
+  std::uint64_t memory_hits = 0;   ///< Of those, answered from memory.
+  std::uint64_t failures = 0;      ///< Of those, answered with an error.
+  std::uint64_t archive_hits = 0;  ///< Artifacts that this process read from the archive, for any rank.
+  std::uint64_t compiles = 0;      ///< Runs of NVRTC in this process, for any rank, failed ones too.
+  std::uint64_t memory_bytes = 0;  ///< What the memory tier holds now.
+};
+
+/// Kernels from memory, else from the archive, else from the compiler. Every method is thread-safe.
+///
+/// Trouble with the archive is a warning and never an error.
+class Cache {
+ public:
+  /// Touches no file.
+  explicit Cache(const Settings& settings = {});
+  Cache(Cache&& other) noexcept;
+  Cache& operator=(Cache&& other) noexcept;
+  ~Cache();
+
+  /// Threads that want the same kernel share one compile. Throws Error if the request fails.
+  Artifact get(const Request& request);
+  /// One result for each request, in order. Misses compile in parallel, and a failure affects no other
+  /// result.
+  [[nodiscard]] std::vector<Result> get_all(std::span<const Request> requests);
+  /// Files count as the cache first read them. After this call it reads them again.
+  void refresh();
+  [[nodiscard]] Counters counters() const;
+
+ private:
+  std::unique_ptr<Engine> engine_;
+};
+
+}  // namespace jitcast

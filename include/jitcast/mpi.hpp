@@ -1,0 +1,42 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "jitcast/cache.hpp"
+
+namespace jitcast::mpi {
+
+/// A jitcast::Cache whose `get_all` shares the work among the ranks of a communicator.
+///
+/// Collective calls must come in the same order on all ranks, from a thread that may call MPI. They compile
+/// on other threads, which never call MPI: MPI_THREAD_FUNNELED is enough.
+class Cache {
+ public:
+  /// Collective. Duplicates `comm`, which stays the caller's; an intercommunicator means both its groups.
+  /// Throws Error if MPI is not running or `comm` is MPI_COMM_NULL.
+  explicit Cache(MPI_Comm comm, const Settings& settings = {});
+  Cache(Cache&& other) noexcept;
+  Cache& operator=(Cache&& other) noexcept;
+  /// Frees the duplicates, so every rank must get here. Safe after MPI_Finalize.
+  ~Cache();
+
+  /// Collective. Each rank gives its own list, which may be empty, and gets one result for each request, in
+  /// order. A failure is a result on the ranks that asked for that kernel, and affects no other.
+  [[nodiscard]] std::vector<Result> get_all(std::span<const Request> requests);
+  /// Not collective, thread-safe, and calls no MPI. Throws Error if the request fails.
+  Artifact get(const Request& request);
+  /// Collective. Files count as the cache first read them. After this call it reads them again.
+  void refresh();
+  /// Not collective, thread-safe. This rank's share: sum `compiles` over the ranks for the job's.
+  [[nodiscard]] Counters counters() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace jitcast::mpi

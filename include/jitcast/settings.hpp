@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <string_view>
+
+namespace jitcast {
+
+/// How a cache works. The environment is read once, when the cache is made.
+///
+/// The callbacks run one at a time, on any thread. They must not call the cache; what they throw is dropped.
+struct Settings {
+  /// Default: $JITCAST_ARCHIVE, else $XDG_CACHE_HOME/jitcast, else ~/.cache/jitcast.
+  std::filesystem::path archive{};
+  /// The CUDA toolkit's folder. Default: $JITCAST_TOOLKIT, $CUDA_HOME or $CUDA_PATH; with none of them set,
+  /// the toolkit that jitcast was built beside, else /usr/local/cuda.
+  std::filesystem::path toolkit{};
+  /// Bytes of artifacts kept in memory. The least recently used go first.
+  std::size_t memory_limit = std::size_t{256} << 20U;
+  /// Compiles that one `get_all` runs at once; in a collective, on each node. Each may take 250 MB.
+  /// Default: the CPUs that the process, or the node's ranks together, may use, up to 16.
+  unsigned max_compiles = 0;
+  /// Receives each warning. Default: a line on stderr.
+  std::function<void(std::string_view message)> on_warning{};
+  /// Called as the kernels that `get_all` did not have in memory are found or compiled. In a collective,
+  /// called on the ranks that look kernels up: rank 0 for those that all share.
+  std::function<void(std::size_t done, std::size_t total)> on_progress{};
+};
+
+}  // namespace jitcast

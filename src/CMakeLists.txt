@@ -1,0 +1,34 @@
+# What the project's own code needs beyond the public headers.
+add_library(jitcast_internal INTERFACE)
+target_include_directories(jitcast_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(jitcast_internal INTERFACE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+
+add_library(jitcast SHARED
+  core/artifact.cpp core/build_id.cpp core/digest.cpp core/file.cpp
+  core/options.cpp core/request.cpp core/text.cpp core/unit.cpp
+  seal/expand.cpp seal/file_cache.cpp seal/headers.cpp seal/lexer.cpp
+  seal/macros.cpp seal/probes.cpp seal/rewriter.cpp seal/scan.cpp
+  seal/seal.cpp seal/toolkit.cpp
+  toolchain/compile.cpp toolchain/nvrtc.cpp
+  archive/archive.cpp archive/entry.cpp archive/hdf5_image.cpp
+  cache/cache.cpp cache/engine.cpp cache/memory.cpp cache/reporter.cpp
+  manifest/fields.cpp manifest/manifest.cpp)
+add_library(jitcast::jitcast ALIAS jitcast)
+target_compile_features(jitcast PUBLIC cxx_std_20)
+target_include_directories(jitcast PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(jitcast PRIVATE
+  jitcast_internal HDF5::HDF5 PkgConfig::xxhash tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
+set_source_files_properties(seal/toolkit.cpp PROPERTIES
+  COMPILE_DEFINITIONS "JITCAST_DEFAULT_TOOLKIT=\"${JITCAST_DEFAULT_TOOLKIT}\"")
+
+add_library(jitcast_mpi SHARED
+  mpi/cache.cpp mpi/channel.cpp mpi/dispatcher.cpp mpi/groups.cpp
+  mpi/leader.cpp mpi/mounts.cpp mpi/node.cpp mpi/sealing.cpp
+  mpi/topology.cpp mpi/workshop.cpp)
+add_library(jitcast::mpi ALIAS jitcast_mpi)
+target_link_libraries(jitcast_mpi PUBLIC jitcast MPI::MPI_CXX PRIVATE jitcast_internal)
+
+set_target_properties(jitcast jitcast_mpi PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# Lets the compiler inline the library's own functions, such as the lexer's.
+target_compile_options(jitcast PRIVATE -fno-semantic-interposition)

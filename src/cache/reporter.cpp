@@ -1,0 +1,46 @@
+#include "cache/reporter.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "core/text.hpp"
+
+namespace jitcast {
+namespace {
+
+/// An exception from the host's callback would take this rank out of a collective.
+template <class Callback, class... Arguments>
+void call(const Callback& callback, const Arguments&... arguments) {
+  try {
+    callback(arguments...);
+  } catch (...) {
+    return;
+  }
+}
+
+}  // namespace
+
+void Reporter::warn(const Warnings& warnings) {
+  const std::lock_guard lock(mutex_);
+  for (std::size_t kind = 0; kind < Warnings::Kinds; ++kind) {
+    const std::uint64_t count = warnings.count.at(kind);
+    if (count == 0 || muted_.at(kind)) continue;
+    muted_.at(kind) = static_cast<Trouble>(kind) != Trouble::Damaged;
+    std::string message = printable(warnings.first.at(kind));
+    if (count > 1) message += fmt::format(" (and {} more like this)", count - 1);
+    if (on_warning_) {
+      call(on_warning_, message);
+    } else {
+      std::fprintf(stderr, "jitcast: warning: %s\n", message.c_str());
+    }
+  }
+}
+
+void Reporter::advance(std::size_t& done, std::size_t step, std::size_t total) {
+  const std::lock_guard lock(mutex_);
+  done += step;
+  if (on_progress_ && total > 0) call(on_progress_, done, total);
+}
+
+}  // namespace jitcast

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/digest.hpp"
+#include "jitcast/artifact.hpp"
+
+namespace jitcast {
+
+using ArtifactPtr = std::shared_ptr<const ArtifactData>;
+
+/// What an Artifact holds.
+struct ArtifactData {
+  Fingerprint fingerprint;
+  std::string label;
+  std::string arch;
+  Output output{};
+  std::string image;
+  std::string log;
+  std::map<std::string, std::string, std::less<>> lowered_names;
+  Provenance provenance;
+
+  static Artifact share(ArtifactPtr data) { return Artifact(std::move(data)); }
+  /// Roughly what it occupies in memory.
+  [[nodiscard]] std::size_t size() const;
+
+  static auto fields(auto& self) {
+    return std::tie(self.fingerprint, self.label, self.arch, self.output, self.image, self.log,
+                    self.lowered_names, self.provenance.host, self.provenance.rank, self.provenance.started,
+                    self.provenance.seconds);
+  }
+};
+
+/// "cubin", "ptx" or "ltoir".
+std::string_view output_name(Output output);
+std::optional<Output> output_named(std::string_view name);
+
+}  // namespace jitcast

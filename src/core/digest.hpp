@@ -1,0 +1,30 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+namespace jitcast {
+
+/// An XXH3-128 hash.
+struct Digest {
+  std::uint64_t high = 0;
+  std::uint64_t low = 0;
+
+  static Digest of(std::string_view bytes);
+  [[nodiscard]] std::string hex() const;
+
+  auto operator<=>(const Digest&) const = default;
+  static auto fields(auto& self) { return std::tie(self.high, self.low); }
+};
+
+using Fingerprint = Digest;
+
+}  // namespace jitcast
+
+template <>
+struct std::hash<jitcast::Digest> {
+  std::size_t operator()(const jitcast::Digest& digest) const noexcept { return digest.low; }
+};

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+
+namespace jitcast {
+
+/// Throws std::system_error for the current errno. Its message reads "<action> <path>: <reason>".
+[[noreturn]] void throw_errno(std::string_view action, std::string_view path);
+
+/// An open file. Every method throws std::system_error on failure.
+class File {
+ public:
+  File(std::string path, int flags);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  /// Fewer bytes than `count` only where the file ends.
+  [[nodiscard]] std::string read_at(std::uint64_t offset, std::size_t count) const;
+  /// Up to the end, whatever size the filesystem has cached. A file past `limit` fails with EFBIG.
+  [[nodiscard]] std::string read_all(std::size_t limit = std::numeric_limits<std::size_t>::max()) const;
+  void write(std::string_view bytes) const;
+  void sync() const;
+  /// Network filesystems may report a lost write only here.
+  void close();
+
+ private:
+  std::string path_;
+  int descriptor_;
+};
+
+/// 24 random hexadecimal digits, for a name that has never existed.
+std::string nonce();
+
+/// Writes `temporary` and renames it, so that `path` is whole from the instant that it exists.
+/// Throws std::system_error.
+void write_atomically(const std::string& path, const std::string& temporary, std::string_view bytes);
+
+}  // namespace jitcast

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "core/digest.hpp"
+
+namespace jitcast {
+
+/// The text of a source or header, shared by every unit that holds it.
+struct Text {
+  std::string bytes;
+  Digest digest;
+
+  static auto fields(auto& self) { return std::tie(self.bytes, self.digest); }
+};
+
+using TextPtr = std::shared_ptr<const Text>;
+
+/// Drops a byte-order mark and makes every line end in LF. `name` is for the Error that a NUL byte raises:
+/// NVRTC would take that byte for the end of the text.
+std::string normalize_text(std::string bytes, std::string_view name);
+
+/// Hashes `bytes` as they are.
+TextPtr make_text(std::string bytes);
+
+std::string_view trim(std::string_view text);
+bool has_control_character(std::string_view text);
+bool is_utf8(std::string_view text);
+
+/// `text` with control characters and bytes that are not UTF-8 spelled as \xNN, safe for a terminal.
+std::string printable(std::string_view text, bool keep_layout = false);
+
+/// The shortest literal that reads back as exactly `value`, and as a double.
+std::string double_literal(double value);
+
+}  // namespace jitcast

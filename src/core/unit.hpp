@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/digest.hpp"
+#include "core/text.hpp"
+#include "jitcast/request.hpp"
+
+namespace jitcast {
+
+/// NVRTC calls stat() on the name of each in-memory header, and takes two names of one inode for one header.
+/// Nothing can exist below /dev/null, and no shared filesystem is asked about it.
+inline constexpr std::string_view SealedPrefix = "/dev/null/";
+
+/// Replaces `length` bytes at `offset` with `text`.
+struct Edit {
+  std::uint64_t offset = 0;
+  std::uint64_t length = 0;
+  std::string text;
+
+  static auto fields(auto& self) { return std::tie(self.offset, self.length, self.text); }
+};
+
+/// One text that NVRTC is given. Edits stay apart from the text so that units share it, and its hash.
+struct Part {
+  std::string spelling;  ///< What NVRTC knows it by.
+  std::string name;      ///< What diagnostics call it. Empty for a part that sealing made up.
+  TextPtr text;
+  std::vector<Edit> edits;  ///< In order, and none overlaps another.
+
+  [[nodiscard]] std::string render() const;
+
+  static auto fields(auto& self) { return std::tie(self.spelling, self.name, self.text, self.edits); }
+};
+
+struct Library {
+  std::string path;
+  std::string build_id;
+
+  static auto fields(auto& self) { return std::tie(self.path, self.build_id); }
+};
+
+using Environment = std::map<std::string, std::string>;
+
+/// Those of this process's variables that NVRTC reads and that may change its output.
+Environment compiler_environment();
+
+struct Compiler {
+  Library nvrtc;
+  Library builtins;
+  Environment environment;
+
+  static auto fields(auto& self) { return std::tie(self.nvrtc, self.builtins, self.environment); }
+};
+
+/// All that one compile depends on. It refers to no source file.
+struct Unit {
+  std::vector<Part> parts;  ///< The source, then its headers.
+  std::vector<std::string> options;
+  std::vector<std::string> names;
+  std::string arch;
+  Output output{};
+  Compiler compiler;
+  std::string label;   ///< For people; not in the fingerprint.
+  std::string source;  ///< For people; not in the fingerprint.
+
+  [[nodiscard]] Fingerprint fingerprint() const;
+  /// Bytes of text: a rough guide to the time that compiling takes.
+  [[nodiscard]] std::size_t size() const;
+  /// What the fingerprint covers, as the JSON that docs/archive-format.md calls `inputs`.
+  [[nodiscard]] std::string describe() const;
+
+  static auto fields(auto& self) {
+    return std::tie(self.parts, self.options, self.names, self.arch, self.output, self.compiler, self.label,
+                    self.source);
+  }
+};
+
+}  // namespace jitcast

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+namespace jitcast {
+
+enum class Trouble {
+  Unavailable,      ///< The archive cannot be read or written.
+  Damaged,          ///< An entry fails its checksum.
+  NewerFormat,      ///< A later jitcast wrote an entry.
+  ForeignCompiler,  ///< The compiler that ran is not the one that was hashed.
+};
+
+/// The troubles of one call, kept so that each kind makes one warning however often it came up.
+struct Warnings {
+  static constexpr std::size_t Kinds = static_cast<std::size_t>(Trouble::ForeignCompiler) + 1;
+
+  std::array<std::string, Kinds> first;
+  std::array<std::uint64_t, Kinds> count{};
+
+  void add(Trouble trouble, std::string message) {
+    const auto kind = static_cast<std::size_t>(trouble);
+    if (count.at(kind)++ == 0) first.at(kind) = std::move(message);
+  }
+
+  void add(const Warnings& other) {
+    for (std::size_t kind = 0; kind < Kinds; ++kind) {
+      if (count.at(kind) == 0) first.at(kind) = other.first.at(kind);
+      count.at(kind) += other.count.at(kind);
+    }
+  }
+};
+
+}  // namespace jitcast

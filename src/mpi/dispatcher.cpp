@@ -1,0 +1,53 @@
+#include "mpi/dispatcher.hpp"
+
+#include "core/encoding.hpp"
+
+namespace jitcast::mpi {
+
+std::size_t choose_owner(const std::vector<Digest>& toolkits, const std::vector<unsigned>& running,
+                         const Digest& toolkit) {
+  std::size_t best = 0;
+  for (std::size_t rank = 1; rank < toolkits.size(); ++rank) {
+    if (toolkits[rank] == toolkit && (toolkits[best] != toolkit || running[rank] < running[best]))
+      best = rank;
+  }
+  return best;
+}
+
+Dispatcher::Dispatcher(Engine& engine, Topology& topology)
+    : topology_(topology), workshop_(engine, topology.job.rank()), running_(topology.toolkits.size()) {}
+
+void Dispatcher::add(Job job, const Digest& toolkit) { queue_.push_back({std::move(job), toolkit}); }
+
+void Dispatcher::start_more() {
+  for (; !queue_.empty() && total_running_ < topology_.max_compiles; queue_.pop_front()) {
+    const Queued& next = queue_.front();
+    const std::size_t owner = choose_owner(topology_.toolkits, running_, next.toolkit);
+    ++running_[owner];
+    ++total_running_;
+    if (owner == 0) {
+      workshop_.start(next.job);
+    } else {
+      topology_.node.send(static_cast<int>(owner), Tag::Start, encode(next.job));
+    }
+  }
+}
+
+std::optional<Finished> Dispatcher::poll() {
+  std::optional<Finished> finished = workshop_.take();
+  std::size_t owner = 0;
+  if (!finished && total_running_ > running_[0]) {
+    if (const std::optional<Message> message = topology_.node.try_receive(MPI_ANY_SOURCE, Tag::Done)) {
+      finished = decode<Finished>(message->bytes);
+      owner = static_cast<std::size_t>(message->source);
+    }
+  }
+  if (finished) {
+    --running_[owner];
+    --total_running_;
+  }
+  start_more();
+  return finished;
+}
+
+}  // namespace jitcast::mpi

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <list>
+#include <optional>
+#include <vector>
+
+#include "mpi/topology.hpp"
+#include "mpi/workshop.hpp"
+
+namespace jitcast::mpi {
+
+/// A leader's queue of compiles. Each goes to a rank of the node as soon as the node is below its limit.
+class Dispatcher {
+ public:
+  Dispatcher(Engine& engine, Topology& topology);
+
+  /// `toolkit` is one of Topology::toolkits: only a rank that chose it has the same NVRTC and environment.
+  void add(Job job, const Digest& toolkit);
+  /// Starts what can start, and gives a compile that has ended, if any.
+  std::optional<Finished> poll();
+  [[nodiscard]] bool busy() const { return total_running_ > 0 || !queue_.empty(); }
+  void wait(Backoff::Duration longest) { workshop_.wait(longest); }
+
+ private:
+  struct Queued {
+    Job job;
+    Digest toolkit;
+  };
+
+  void start_more();
+
+  Topology& topology_;
+  Workshop workshop_;
+  std::list<Queued> queue_;
+  std::vector<unsigned> running_;  ///< On each rank of the node.
+  unsigned total_running_ = 0;
+};
+
+/// The rank that runs the fewest compiles among those with `toolkit`. The lowest wins a tie, because loading
+/// NVRTC into one more process costs time and memory.
+std::size_t choose_owner(const std::vector<Digest>& toolkits, const std::vector<unsigned>& running,
+                         const Digest& toolkit);
+
+}  // namespace jitcast::mpi

@@ -1,0 +1,79 @@
+#include "mpi/mounts.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <sstream>
+#include <system_error>
+
+#include "core/file.hpp"
+
+namespace jitcast::mpi {
+namespace {
+
+constexpr std::array NetworkTypes = {"beegfs",         "ceph",     "cifs",  "dvs",    "fuse.ceph-fuse",
+                                     "fuse.glusterfs", "fuse.mfs", "gpfs",  "lustre", "nfs",
+                                     "nfs4",           "panfs",    "pvfs2", "smb3",   "wekafs"};
+
+/// The kernel writes a space as \040.
+std::string unescaped(std::string text) {
+  for (std::size_t at = 0; (at = text.find('\\', at)) != std::string::npos && at + 4 <= text.size(); ++at) {
+    text.replace(at, 4, 1, static_cast<char>(std::strtol(text.substr(at + 1, 3).c_str(), nullptr, 8)));
+  }
+  return text;
+}
+
+bool covers(std::string_view point, std::string_view path) {
+  return point == "/" ||
+         (path.starts_with(point) && (path.size() == point.size() || path[point.size()] == '/'));
+}
+
+}  // namespace
+
+Mounts::Mounts(std::string_view mountinfo) {
+  std::istringstream lines{std::string(mountinfo)};
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream fields(line);
+    std::string skipped;
+    std::string root;
+    std::string point;
+    std::string type;
+    std::string source;
+    fields >> skipped >> skipped >> skipped >> root >> point;
+    while (fields >> skipped && skipped != "-") {
+    }
+    if (!(fields >> type >> source)) continue;
+    const bool network = std::find(NetworkTypes.begin(), NetworkTypes.end(), type) != NetworkTypes.end();
+    // Such a server is another one on each node.
+    const bool loopback = source.starts_with("localhost:") || source.starts_with("127.0.0.1:");
+    mounts_.push_back({unescaped(point),
+                       network && !loopback ? fmt::format("{} {} {} {}", type, source, root, point) : ""});
+  }
+}
+
+Mounts Mounts::read() {
+  try {
+    return Mounts(File("/proc/self/mountinfo", O_RDONLY).read_all());
+  } catch (const std::system_error&) {
+    return Mounts("");
+  }
+}
+
+std::string_view Mounts::network_of(std::string_view path) const {
+  std::size_t longest = 0;
+  std::string_view network;
+  for (const Mount& mount : mounts_) {
+    if (!covers(mount.point, path)) continue;
+    if (mount.point.size() >= longest) {
+      longest = mount.point.size();
+      network = mount.network;
+    } else if (mount.point != "/") {
+      network = {};  // Mounted later and higher up, it may hide the other. Local is the safe guess.
+    }
+  }
+  return network;
+}
+
+}  // namespace jitcast::mpi

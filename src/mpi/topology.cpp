@@ -1,0 +1,56 @@
+#include "mpi/topology.hpp"
+
+#include "cache/cpus.hpp"
+#include "jitcast/error.hpp"
+
+namespace jitcast::mpi {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A leader is waited for, and there is one to a node. The other ranks may be a hundred, and mostly idle.
+constexpr Backoff::Duration LeaderSleep = 2ms;
+constexpr Backoff::Duration FollowerSleep = 20ms;
+
+MPI_Comm duplicate(MPI_Comm comm) {
+  int initialized = 0;
+  int finalized = 0;
+  MPI_Initialized(&initialized);
+  MPI_Finalized(&finalized);
+  if (initialized == 0 || finalized != 0) {
+    throw Error(ErrorCode::Input, "an MPI cache must be made between MPI_Init and MPI_Finalize");
+  }
+  if (comm == MPI_COMM_NULL) throw Error(ErrorCode::Input, "an MPI cache cannot be made on MPI_COMM_NULL");
+  int is_inter = 0;
+  check(MPI_Comm_test_inter(comm, &is_inter));
+  MPI_Comm copy = MPI_COMM_NULL;
+  check(is_inter != 0 ? MPI_Intercomm_merge(comm, 0, &copy) : MPI_Comm_dup(comm, &copy));
+  return copy;
+}
+
+MPI_Comm ranks_of_node(const Channel& job) {
+  MPI_Comm node = MPI_COMM_NULL;
+  check(MPI_Comm_split_type(job.comm(), MPI_COMM_TYPE_SHARED, job.rank(), MPI_INFO_NULL, &node));
+  return node;
+}
+
+}  // namespace
+
+Topology::Topology(MPI_Comm comm, const Digest& toolkit, unsigned max_compiles_setting)
+    : job(duplicate(comm), FollowerSleep), node(ranks_of_node(job), FollowerSleep) {
+  const bool leads = node.rank() == 0;
+  MPI_Comm of_leaders = MPI_COMM_NULL;
+  check(MPI_Comm_split(job.comm(), leads ? 0 : MPI_UNDEFINED, job.rank(), &of_leaders));
+  if (leads) {
+    leaders.emplace(of_leaders, LeaderSleep);
+    toolkits.resize(static_cast<std::size_t>(node.size()));
+  }
+  check(MPI_Gather(&toolkit, sizeof toolkit, MPI_BYTE, toolkits.data(), sizeof toolkit, MPI_BYTE, 0,
+                   node.comm()));
+  const cpu_set_t own = allowed_cpus();
+  cpu_set_t all{};
+  check(MPI_Reduce(&own, &all, sizeof own, MPI_BYTE, MPI_BOR, 0, node.comm()));
+  max_compiles = compile_limit(max_compiles_setting, all);
+}
+
+}  // namespace jitcast::mpi

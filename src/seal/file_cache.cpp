@@ -1,0 +1,134 @@
+#include "seal/file_cache.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <climits>
+#include <filesystem>
+#include <system_error>
+
+#include "core/build_id.hpp"
+#include "core/encoding.hpp"
+#include "core/file.hpp"
+
+namespace jitcast {
+namespace {
+
+constexpr std::size_t MaxSourceBytes = std::size_t{256} << 20U;
+constexpr int MaxLinks = 40;
+
+struct Published {
+  FileCache::Key key;
+  NodeKind kind{};
+  std::string detail;
+  std::uint64_t inode = 0;
+  TextPtr text;
+
+  static auto fields(auto& self) { return std::tie(self.key, self.kind, self.detail, self.inode, self.text); }
+};
+
+Observation unreadable(std::string why) { return {NodeKind::Unreadable, std::move(why), 0, nullptr}; }
+
+Observation observe_node(const std::string& path) {
+  struct stat status {};
+  if (::lstat(path.c_str(), &status) != 0) {
+    if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG) return {};
+    throw_errno("cannot reach", path);
+  }
+  if (S_ISDIR(status.st_mode)) return {NodeKind::Folder, {}, 0, nullptr};
+  if (S_ISREG(status.st_mode)) return {NodeKind::File, {}, status.st_ino, nullptr};
+  if (S_ISLNK(status.st_mode)) return {NodeKind::Link, std::filesystem::read_symlink(path), 0, nullptr};
+  return unreadable(path + " is not a regular file");
+}
+
+Observation observe_anew(Question question, const std::string& path) {
+  try {
+    if (question == Question::Node) return observe_node(path);
+    if (question == Question::BuildId) return {NodeKind::File, read_build_id(path), 0, nullptr};
+    std::string bytes = File(path, O_RDONLY).read_all(MaxSourceBytes);
+    return {NodeKind::File, {}, 0, scan(make_text(normalize_text(std::move(bytes), path)))};
+  } catch (const std::runtime_error& error) {
+    return unreadable(error.what());
+  }
+}
+
+}  // namespace
+
+ObservationPtr FileCache::observe(const Key& key, const ReadHook& before_read) {
+  // Held while reading, so that threads which want one file read it once.
+  const std::lock_guard lock(mutex_);
+  if (const auto known = observations_.find(key); known != observations_.end()) return known->second;
+  if (before_read) before_read(key);
+  return observations_[key] =
+             std::make_shared<const Observation>(observe_anew(static_cast<Question>(key[0]), key.substr(1)));
+}
+
+void FileCache::forget(const std::vector<Key>& keys) {
+  const std::lock_guard lock(mutex_);
+  for (const Key& key : keys) observations_.erase(key);
+}
+
+void FileCache::clear() {
+  const std::lock_guard lock(mutex_);
+  observations_.clear();
+}
+
+std::string FileCache::publish(const std::vector<Key>& keys) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Published> items;
+  for (const Key& key : keys) {
+    const auto known = observations_.find(key);
+    if (known == observations_.end()) continue;
+    const Observation& it = *known->second;
+    items.push_back({key, it.kind, it.detail, it.inode, it.source ? it.source->text : nullptr});
+  }
+  return encode(items);
+}
+
+void FileCache::adopt(std::string_view published, const std::function<bool(const Key& key)>& holds_here) {
+  const std::lock_guard lock(mutex_);
+  for (Published& it : decode<std::vector<Published>>(published)) {
+    if (observations_.contains(it.key) || !holds_here(it.key)) continue;
+    observations_[it.key] = std::make_shared<const Observation>(
+        Observation{it.kind, std::move(it.detail), it.inode, it.text ? scan(it.text) : nullptr});
+  }
+}
+
+ObservationPtr FileView::ask(Question question, const std::string& path) {
+  consulted_.push_back(static_cast<char>(question) + path);
+  return cache_.observe(consulted_.back(), before_read_);
+}
+
+const Located& FileView::locate(const std::string& path, int links_followed) {
+  if (const auto known = located_.find(path); known != located_.end()) return known->second;
+  Located located = walk(path, links_followed);
+  return located_.try_emplace(path, std::move(located)).first->second;
+}
+
+Located FileView::walk(const std::string& path, int links_followed) {
+  if (path == "/") return {NodeKind::Folder, path, {}};
+  if (path.size() >= PATH_MAX) return {};
+  const Located& folder = locate(folder_of(path), links_followed);
+  if (folder.kind != NodeKind::Folder) return folder.kind == NodeKind::Unreadable ? folder : Located{};
+  const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
+  if (name.empty() || name == ".") return folder;
+  if (name == "..") return {NodeKind::Folder, folder_of(folder.path), {}};
+
+  std::string real = join_path(folder.path, name);
+  const ObservationPtr node = ask(Question::Node, real);
+  if (node->kind != NodeKind::Link) return {node->kind, std::move(real), node->detail, node->inode};
+  if (links_followed == MaxLinks) return {NodeKind::Unreadable, real, real + " is a loop of symbolic links"};
+  return locate(join_path(folder.path, node->detail), links_followed + 1);
+}
+
+std::string folder_of(std::string_view path) {
+  return std::string(path.substr(0, std::max<std::size_t>(path.rfind('/'), 1)));
+}
+
+std::string join_path(std::string_view folder, std::string_view name) {
+  if (name.starts_with('/')) return std::string(name);
+  return std::string(folder).append(folder.ends_with('/') ? "" : "/").append(name);
+}
+
+}  // namespace jitcast

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "seal/scan.hpp"
+
+namespace jitcast {
+
+enum class Question : char { Node = 'n', Text = 't', BuildId = 'b' };
+enum class NodeKind { Absent, Folder, File, Link, Unreadable };
+
+/// The answer to one question about one path whose folders hold no symlink. Each answer thus comes from
+/// exactly one filesystem, which decides whether it holds on other nodes.
+struct Observation {
+  NodeKind kind = NodeKind::Absent;
+  std::string detail;  ///< A link's target, a build ID, or why it is unreadable.
+  std::uint64_t inode = 0;
+  SourcePtr source;
+};
+
+using ObservationPtr = std::shared_ptr<const Observation>;
+
+/// The files as a cache first saw them, those that were absent included. Thread-safe.
+class FileCache {
+ public:
+  /// Its Question's letter, then the path.
+  using Key = std::string;
+  using ReadHook = std::function<void(const Key& key)>;
+
+  static std::string_view path_of(const Key& key) { return std::string_view(key).substr(1); }
+
+  /// Calls `before_read`, which may throw, if it has to ask the filesystem.
+  ObservationPtr observe(const Key& key, const ReadHook& before_read);
+  void forget(const std::vector<Key>& keys);
+  void clear();
+
+  /// For another process's `adopt`.
+  [[nodiscard]] std::string publish(const std::vector<Key>& keys) const;
+  /// Takes the observations that `holds_here` accepts, but keeps those that it already has.
+  void adopt(std::string_view published, const std::function<bool(const Key& key)>& holds_here);
+
+ private:
+  mutable std::mutex mutex_;
+  std::unordered_map<Key, ObservationPtr> observations_;
+};
+
+/// Where a path leads.
+struct Located {
+  NodeKind kind = NodeKind::Absent;  ///< Never Link.
+  std::string path;                  ///< With no symlink or "..".
+  std::string problem;               ///< If it is unreadable.
+  std::uint64_t inode = 0;
+};
+
+/// One request's way into a FileCache. It follows symlinks, and notes what it consulted. Not thread-safe.
+class FileView {
+ public:
+  explicit FileView(FileCache& cache, FileCache::ReadHook before_read = {})
+      : cache_(cache), before_read_(std::move(before_read)) {}
+
+  /// `path` is absolute. The result lives as long as the view.
+  const Located& locate(const std::string& path, int links_followed = 0);
+  /// `path` is one that `locate` gave.
+  ObservationPtr ask(Question question, const std::string& path);
+
+  [[nodiscard]] const std::vector<FileCache::Key>& consulted() const { return consulted_; }
+
+ private:
+  Located walk(const std::string& path, int links_followed);
+
+  FileCache& cache_;
+  FileCache::ReadHook before_read_;
+  std::unordered_map<std::string, Located> located_;
+  std::vector<FileCache::Key> consulted_;
+};
+
+/// Of an absolute path, by its text alone.
+std::string folder_of(std::string_view path);
+std::string join_path(std::string_view folder, std::string_view name);
+
+}  // namespace jitcast

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace jitcast {
+
+/// The operand of an #include or a __has_include.
+struct HeaderName {
+  std::string spelling;
+  bool angled = false;
+
+  [[nodiscard]] bool is_absolute() const { return spelling.starts_with('/'); }
+  [[nodiscard]] std::string quoted() const { return angled ? "<" + spelling + ">" : '"' + spelling + '"'; }
+  bool operator==(const HeaderName&) const = default;
+};
+
+struct Span {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  [[nodiscard]] std::string_view in(std::string_view text) const { return text.substr(begin, end - begin); }
+};
+
+enum class TokenKind {
+  Word,
+  Header,     ///< "..." or, where a header name may stand, <...>.
+  Other,      ///< A number, a character, a raw string, or punctuation.
+  EndOfLine,  ///< Also at the end of the text.
+};
+
+struct Token {
+  TokenKind kind = TokenKind::Other;
+  std::string text;     ///< Without line splices. The digraphs of # and ## are spelled as those.
+  bool spaced = false;  ///< White space or a comment stands before it.
+  Span span;
+};
+
+/// Splits text into preprocessing tokens as NVRTC does: it knows comments, line splices, raw strings and
+/// digit separators, and a literal that is not closed ends with its line.
+class Lexer {
+ public:
+  explicit Lexer(std::string_view text, std::size_t at = 0) : text_(text), at_(at) {}
+
+  [[nodiscard]] bool done() const { return at_ >= text_.size(); }
+  [[nodiscard]] std::size_t position() const { return at_; }
+
+  /// Stays in front of a line's end: only skip_line passes that.
+  Token next();
+  /// The next token if it is a header name. Neither escapes nor comments exist inside one.
+  std::optional<Token> next_header();
+  /// Skips space and comments, and gives the character after them, '\n' at the end.
+  char peek_token();
+  /// Moves to the next logical line, and returns where this one ended.
+  std::size_t skip_line();
+  /// The same for the text of an #error or #warning, in which a comment's opening means nothing.
+  void skip_message();
+
+ private:
+  char peek();
+  bool accept(char c);
+  TokenKind pass_token();
+  void pass_literal(char quote);
+  bool pass_raw_string();
+  void pass_number();
+  void pass_to_line_end();
+
+  std::string_view text_;
+  std::size_t at_;
+};
+
+bool is_word_character(char c);
+std::string without_splices(std::string_view text);
+bool is_probe(std::string_view word);
+
+/// The tokens of the logical line that starts at `at`.
+std::vector<Token> tokens_of_line(std::string_view text, std::size_t at = 0);
+
+HeaderName header_name_of(const Token& header);
+
+}  // namespace jitcast
