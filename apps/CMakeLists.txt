@@ -1,0 +1,18 @@
+add_executable(jitcast_cli
+  jitcast/compile.cpp jitcast/extract.cpp jitcast/inspect.cpp jitcast/ls.cpp jitcast/main.cpp
+  jitcast/report.cpp jitcast/show.cpp jitcast/terminal.cpp jitcast/warm.cpp jitcast/world.cpp)
+set_target_properties(jitcast_cli PROPERTIES OUTPUT_NAME jitcast)
+target_compile_definitions(jitcast_cli PRIVATE JITCAST_VERSION="${PROJECT_VERSION}")
+target_link_libraries(jitcast_cli PRIVATE jitcast::mpi jitcast_internal CLI11::CLI11)
+
+if(JITCAST_TESTS)
+  add_executable(jitcast-startup examples/startup.cpp)
+  target_link_libraries(jitcast-startup PRIVATE jitcast::mpi)
+
+  add_library(jitcast_direct STATIC bench/direct.cpp)
+  target_include_directories(jitcast_direct PUBLIC bench)
+  target_link_libraries(jitcast_direct PUBLIC jitcast::jitcast jitcast_internal)
+
+  add_executable(jitcast-bench bench/bench.cpp)
+  target_link_libraries(jitcast-bench PRIVATE jitcast::mpi jitcast_direct)
+endif()

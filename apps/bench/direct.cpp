@@ -1,0 +1,67 @@
+#include "direct.hpp"
+
+#include <fcntl.h>
+
+#include <vector>
+
+#include "core/file.hpp"
+#include "core/request_data.hpp"
+#include "jitcast/error.hpp"
+#include "seal/toolkit.hpp"
+#include "toolchain/nvrtc.hpp"
+
+namespace jitcast {
+namespace {
+
+std::vector<std::string> options_of(const RequestData& request, const Toolkit& toolkit) {
+  std::vector<std::string> options = request.options;
+  options.push_back("-arch=" + request.arch);
+  for (const Define& it : request.defines) {
+    options.push_back(it.undefine ? "-U" + it.name : "-D" + it.name + it.parameters + "=" + it.value);
+  }
+  for (const std::string& folder : request.include_dirs) options.push_back("-I" + folder);
+  for (const std::string& folder : toolkit.include_dirs) options.push_back("-I" + folder);
+  for (const PreInclude& it : request.pre_includes) options.push_back("--pre-include=" + it.spelling);
+  if (!request.search_beside) options.emplace_back("--no-source-include");
+  return options;
+}
+
+}  // namespace
+
+std::string compile_directly(const Request& request) {
+  const RequestData& data = RequestData::of(request);
+  data.check();
+  FileCache files;
+  FileView view(files);
+  const Toolkit toolkit = find_toolkit(ToolkitChoice::make({}), view);
+  const Nvrtc& nvrtc = Nvrtc::open(toolkit.compiler);
+
+  const std::string source = data.text ? data.text->bytes : File(data.source, O_RDONLY).read_all();
+  std::vector<const char*> headers;
+  std::vector<const char*> spellings;
+  for (const auto& [spelling, text] : data.headers) {
+    spellings.push_back(spelling.c_str());
+    headers.push_back(text->bytes.c_str());
+  }
+  const std::vector<std::string> options = options_of(data, toolkit);
+  std::vector<const char*> words;
+  words.reserve(options.size());
+  for (const std::string& option : options) words.push_back(option.c_str());
+
+  Nvrtc::Program program = nullptr;
+  nvrtc.create(&program, source.c_str(), data.source.c_str(), static_cast<int>(headers.size()),
+               headers.data(), spellings.data());
+  for (const std::string& name : data.names) nvrtc.add_name(program, name.c_str());
+  const bool compiled =
+      nvrtc.compile(program, static_cast<int>(words.size()), words.data()) == Nvrtc::Success;
+  const Nvrtc::Getter& wanted = compiled ? nvrtc.cubin : nvrtc.log;
+  std::size_t size = 0;
+  wanted.size(program, &size);
+  std::string bytes(size, '\0');
+  wanted.data(program, bytes.data());
+  nvrtc.destroy(&program);
+  if (!compiled) throw Error(ErrorCode::Compile, bytes);
+  return bytes;
+}
+
+}  // namespace jitcast

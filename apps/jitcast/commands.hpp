@@ -1,0 +1,45 @@
+#pragma once
+
+// The subcommands. Each returns the exit status, or throws an Error for main to report.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace jitcast::cli {
+
+enum ExitStatus { Fine = 0, Failed = 1, WrongInput = 2 };
+
+struct CommonArguments {
+  std::string archive;
+  std::string toolkit;
+  unsigned jobs = 0;
+  bool json = false;
+};
+
+struct CompileArguments {
+  std::string file;
+  std::string arch;
+  std::string emit;
+  std::string out;
+  std::vector<std::string> include_dirs;
+  std::vector<std::string> defines;
+  std::vector<std::string> options;
+  std::vector<std::string> names;
+  std::vector<std::string> may_include;
+};
+
+struct WarmArguments {
+  std::string manifest;
+  std::vector<std::string> archs;
+  bool mpi = false;
+  bool no_mpi = false;
+};
+
+ExitStatus compile(const CommonArguments& common, const CompileArguments& arguments);
+ExitStatus warm(const CommonArguments& common, const WarmArguments& arguments);
+ExitStatus ls(const CommonArguments& common);
+ExitStatus show(const CommonArguments& common, const std::string& fingerprint);
+ExitStatus extract(const CommonArguments& common, const std::string& fingerprint, const std::string& out);
+
+}  // namespace jitcast::cli

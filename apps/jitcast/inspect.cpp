@@ -1,0 +1,64 @@
+#include "inspect.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <cctype>
+
+#include "jitcast/error.hpp"
+
+namespace jitcast::cli {
+namespace {
+
+void fail_on(const Warnings& warnings) {
+  for (const std::string& message : warnings.first) {
+    if (!message.empty()) throw Error(ErrorCode::System, message);
+  }
+}
+
+}  // namespace
+
+Entry find_entry(const Archive& archive, const std::string& prefix) {
+  std::string digits = prefix;
+  for (char& c : digits) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  if (digits.empty() || digits.size() > 32 ||
+      digits.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    throw Error(ErrorCode::Input,
+                fmt::format("\"{}\" is not a fingerprint; give up to 32 hexadecimal digits from `jitcast ls`",
+                            prefix));
+  }
+  Warnings warnings;
+  const std::vector<Fingerprint> matches = archive.list(digits, warnings);
+  fail_on(warnings);
+  if (matches.size() > 1) {
+    throw Error(ErrorCode::Input,
+                fmt::format("{} is ambiguous: {} fingerprints start with it, such as {} and {}", prefix,
+                            matches.size(), matches[0].hex(), matches[1].hex()));
+  }
+  std::optional<Entry> entry = matches.empty() ? std::nullopt : archive.find(matches.front(), warnings);
+  fail_on(warnings);
+  if (!entry) {
+    throw Error(ErrorCode::Input,
+                fmt::format("no fingerprint in {} starts with {}", archive.folder().native(), prefix));
+  }
+  return std::move(*entry);
+}
+
+Json summary_of(const ArtifactData& artifact) {
+  const Provenance& made = artifact.provenance;
+  return {{"fingerprint", artifact.fingerprint.hex()},
+          {"name", artifact.label},
+          {"arch", artifact.arch},
+          {"output", output_name(artifact.output)},
+          {"size", artifact.image.size()},
+          {"created", utc_time(made.started)},
+          {"compile_seconds", made.seconds},
+          {"host", made.host},
+          {"rank", made.rank < 0 ? Json() : Json(made.rank)}};
+}
+
+std::string utc_time(double seconds_since_1970) {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(static_cast<std::time_t>(seconds_since_1970)));
+}
+
+}  // namespace jitcast::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+// What `ls`, `show` and `extract` share.
+
+#include <string>
+
+#include "archive/archive.hpp"
+#include "commands.hpp"
+#include "core/json.hpp"
+
+namespace jitcast::cli {
+
+/// The entry whose fingerprint starts with `prefix`. Throws Error if there is none, more than one, or no
+/// sound copy.
+Entry find_entry(const Archive& archive, const std::string& prefix);
+
+/// The fields that `ls --json` gives for one artifact.
+Json summary_of(const ArtifactData& artifact);
+
+std::string utc_time(double seconds_since_1970);
+
+}  // namespace jitcast::cli

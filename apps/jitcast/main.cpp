@@ -1,0 +1,143 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "commands.hpp"
+#include "terminal.hpp"
+
+namespace jitcast::cli {
+namespace {
+
+constexpr const char* Overview = R"(Examples:
+  jitcast compile flux.cu --arch sm_90 -o flux.cubin
+  mpirun -n 32 jitcast warm kernels.toml --archive /scratch/me/kernels
+  jitcast ls
+  jitcast show 3fa9
+
+Exit status: 0 fine; 1 a compile failed, or damage was found; 2 wrong usage or input.)";
+
+constexpr const char* CompileExamples = R"(Examples:
+  jitcast compile flux.cu --arch sm_90 -I include -D ORDER=4 --name 'flux<double>' -o flux.cubin
+  jitcast compile flux.cu --arch compute_90 --emit ptx --option=--use_fast_math -o flux.ptx)";
+
+constexpr const char* WarmExamples = R"(Examples:
+  jitcast warm kernels.toml
+  srun --mpi=pmix jitcast warm kernels.toml --arch sm_80 --arch sm_90 --json
+
+A manifest; its paths are relative to it:
+  [defaults]
+  arch = "sm_90"
+  include_dirs = ["include"]
+
+  [[kernel]]
+  source = "flux.cu"
+  names = ["flux<double>"]
+  defines = { DIM = 3 }
+  sweep = { ORDER = [2, 4, 6] })";
+
+/// An option that takes one value each time that it is given.
+void add_list(CLI::App& command, const char* flags, std::vector<std::string>& values, const char* type,
+              const char* help) {
+  command.add_option(flags, values, help)->type_name(type)->allow_extra_args(false);
+}
+
+/// An empty path is usually a shell variable that was not set.
+CLI::Option* add_path(CLI::App& command, const char* flags, std::string& path, const char* type,
+                      const char* help) {
+  return command.add_option(flags, path, help)->type_name(type)->check([](const std::string& value) {
+    return value.empty() ? "the path is empty" : "";
+  });
+}
+
+void add_common(CLI::App& command, CommonArguments& common) {
+  add_path(command, "--archive", common.archive, "DIR",
+           "The archive [$JITCAST_ARCHIVE, else ~/.cache/jitcast]");
+  command.add_flag("--json", common.json, "Print one JSON value");
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Compile each CUDA kernel once, share it over MPI, and keep it for the next job.", "jitcast");
+  app.footer(Overview)->require_subcommand(0, 1);
+  app.set_version_flag("--version", "jitcast " JITCAST_VERSION);
+  CommonArguments common;
+  add_common(app, common);
+  ExitStatus status = WrongInput;
+  const auto add_command = [&](const char* name, const char* help, const char* examples,
+                               auto action) -> CLI::App& {
+    CLI::App& command = *app.add_subcommand(name, help)->footer(examples);
+    command.callback([&status, action] { status = action(); });
+    add_common(command, common);
+    return command;
+  };
+  const char* toolkit_help = "The CUDA toolkit [$JITCAST_TOOLKIT, $CUDA_HOME, $CUDA_PATH]";
+
+  CompileArguments one;
+  CLI::App& compiling = add_command("compile", "Get one kernel through the cache", CompileExamples,
+                                    [&] { return compile(common, one); });
+  add_path(compiling, "FILE", one.file, "", "The CUDA source")->required();
+  compiling.add_option("--arch", one.arch, "The architecture, such as sm_90")->type_name("ARCH")->required();
+  add_list(compiling, "-I", one.include_dirs, "DIR", "Search DIR for headers");
+  add_list(compiling, "-D", one.defines, "X=Y", "Define a macro");
+  add_list(compiling, "--option", one.options, "OPT", "Give NVRTC an option");
+  add_list(compiling, "--name", one.names, "EXPR", "Instantiate a kernel and record its lowered name");
+  add_list(compiling, "--may-include", one.may_include, "HEADER", "Declare a header whose name macros build");
+  compiling.add_option("--emit", one.emit, "The output [cubin]")
+      ->check(CLI::IsMember({"cubin", "ptx", "ltoir"}));
+  add_path(compiling, "-o", one.out, "OUT", "Also write the output to this file");
+  add_path(compiling, "--toolkit", common.toolkit, "DIR", toolkit_help);
+
+  WarmArguments many;
+  CLI::App& warming = add_command("warm", "Get every kernel of a manifest, alone or under mpirun or srun",
+                                  WarmExamples, [&] { return warm(common, many); });
+  add_path(warming, "MANIFEST", many.manifest, "", "A TOML file")->required();
+  add_list(warming, "--arch", many.archs, "ARCH", "Replace the manifest's architectures");
+  warming.add_option("-j,--jobs", common.jobs, "Compiles at once on a node [its CPUs, up to 16]")
+      ->check(CLI::Range(1, 4096));
+  warming.add_flag("--mpi", many.mpi, "Start MPI even with no launcher in sight")
+      ->excludes(warming.add_flag("--no-mpi", many.no_mpi, "Work alone even under a launcher"));
+  add_path(warming, "--toolkit", common.toolkit, "DIR", toolkit_help);
+
+  add_command("ls", "List the archive's kernels",
+              "Example:\n  jitcast ls --archive /scratch/me/kernels --json", [&] { return ls(common); });
+
+  std::string fingerprint;
+  const char* fingerprint_help = "A fingerprint, or enough of its first digits";
+  add_command("show", "Describe one kernel and what it was made from", "Example:\n  jitcast show 3fa9",
+              [&] { return show(common, fingerprint); })
+      .add_option("FP", fingerprint, fingerprint_help)
+      ->required();
+
+  std::string out;
+  CLI::App& extracting = add_command("extract", "Write one kernel's cubin, PTX or LTO-IR to a file",
+                                     "Example:\n  jitcast extract 3fa9 -o flux.cubin",
+                                     [&] { return extract(common, fingerprint, out); });
+  extracting.add_option("FP", fingerprint, fingerprint_help)->required();
+  add_path(extracting, "-o", out, "OUT", "The file to write")->required();
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    print_error(std::string(error.what()) + "\nRun with --help for the usage.");
+    return WrongInput;
+  }
+  if (app.get_subcommands().empty()) std::fputs(app.help().c_str(), stderr);
+  return status;
+}
+
+}  // namespace
+}  // namespace jitcast::cli
+
+int main(int argc, char** argv) {
+  using namespace jitcast::cli;
+  try {
+    const int status = run(argc, argv);
+    finish_output();
+    return status;
+  } catch (const jitcast::Error& error) {
+    print_error(error.what());
+    return exit_status_of(error.code());
+  } catch (const std::exception& error) {
+    print_error(error.what());
+    return Failed;
+  }
+}

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "commands.hpp"
+#include "jitcast/request.hpp"
+#include "jitcast/result.hpp"
+
+namespace jitcast::cli {
+
+/// What became of one request.
+struct Outcome {
+  std::string name;
+  std::string arch;
+  std::map<std::string, std::string> sweep;
+  std::string fingerprint;  ///< Empty if it failed.
+  bool compiled = false;
+  std::map<std::string, std::string> lowered_names;
+  std::string log;  ///< Or the error.
+  ExitStatus status = Fine;
+
+  static Outcome of(const Request& request, const Result& result);
+
+  static auto fields(auto& self) {
+    return std::tie(self.name, self.arch, self.sweep, self.fingerprint, self.compiled, self.lowered_names,
+                    self.log, self.status);
+  }
+};
+
+/// What `compile` and `warm` did, over the whole job.
+struct Report {
+  int ranks = 1;
+  std::uint64_t compiled = 0;
+  std::vector<Outcome> kernels;
+
+  [[nodiscard]] ExitStatus status() const;
+  /// Errors and compiler warnings to stderr, each once; the results to stdout.
+  void print(bool json) const;
+};
+
+}  // namespace jitcast::cli

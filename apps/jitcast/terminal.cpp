@@ -1,0 +1,89 @@
+#include "terminal.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+
+#include "core/file.hpp"
+#include "core/text.hpp"
+
+namespace jitcast::cli {
+namespace {
+
+void draw_progress(std::size_t done, std::size_t total) {
+  constexpr std::size_t Width = 30;
+  fmt::print(stderr, "\r\x1b[K");
+  if (done < total)
+    fmt::print(stderr, "[{:<{}}] {}/{}", std::string(Width * done / total, '#'), Width, done,
+               counted(total, "kernel"));
+}
+
+}  // namespace
+
+ExitStatus exit_status_of(ErrorCode code) {
+  return code == ErrorCode::Input || code == ErrorCode::Toolkit ? WrongInput : Failed;
+}
+
+Settings settings_of(const CommonArguments& common, bool progress) {
+  Settings settings{.archive = common.archive, .toolkit = common.toolkit, .max_compiles = common.jobs};
+  if (progress && ::isatty(STDERR_FILENO) != 0) settings.on_progress = draw_progress;
+  return settings;
+}
+
+void print_error(std::string_view message) {
+  fmt::print(stderr, "jitcast: error: {}\n", printable(message, true));
+}
+
+void print_warning(std::string_view message) {
+  fmt::print(stderr, "jitcast: warning: {}\n", printable(message));
+}
+
+void print_table(const std::vector<Row>& rows) {
+  std::vector<std::size_t> widths;
+  for (const Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t at = 0; at < row.size(); ++at)
+      widths[at] = std::max(widths[at], printable(row[at]).size());
+  }
+  for (const Row& row : rows) {
+    std::string line;
+    for (std::size_t at = 0; at < row.size(); ++at)
+      line += fmt::format("{:<{}}", printable(row[at]), widths[at] + 2);
+    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+}
+
+void print_json(const Json& value) { fmt::print("{}\n", dump(value, 2)); }
+
+void finish_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw Error(ErrorCode::System, "cannot write to stdout");
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+  namespace fs = std::filesystem;
+  try {
+    std::error_code ignored;
+    const fs::file_status status = fs::symlink_status(path, ignored);
+    if (fs::exists(status) && !fs::is_regular_file(status)) {
+      // A device, a pipe or a link is written through, not replaced.
+      File file(path, O_WRONLY | O_CREAT | O_TRUNC);
+      file.write(bytes);
+      file.close();
+    } else {
+      write_atomically(path, fmt::format("{}.{}.tmp", path, nonce()), bytes);
+    }
+  } catch (const std::system_error& error) {
+    throw Error(ErrorCode::Input, fmt::format("cannot write {}: {}", path, error.code().message()));
+  }
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace jitcast::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+// What the program prints and writes. Text from users and archives passes through `printable` on its way.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "commands.hpp"
+#include "core/json.hpp"
+#include "jitcast/error.hpp"
+#include "jitcast/settings.hpp"
+
+namespace jitcast::cli {
+
+using Row = std::vector<std::string>;
+
+ExitStatus exit_status_of(ErrorCode code);
+
+/// The cache's settings. With `progress`, and a terminal on stderr, they draw a progress bar there.
+Settings settings_of(const CommonArguments& common, bool progress = true);
+
+void print_error(std::string_view message);
+void print_warning(std::string_view message);
+void print_table(const std::vector<Row>& rows);
+void print_json(const Json& value);
+/// Throws Error if stdout lost anything.
+void finish_output();
+
+/// An existing file stays whole if this fails. Throws Error.
+void write_file(const std::string& path, std::string_view bytes);
+
+/// "1 kernel", "2 kernels".
+std::string counted(std::size_t count, std::string_view noun);
+
+}  // namespace jitcast::cli
