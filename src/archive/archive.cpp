@@ -46,6 +46,24 @@ std::optional<Fingerprint> fingerprint_in(const std::string& name) {
   return Fingerprint{half(0), half(16)};
 }
 
+/// List, don't stat: a network filesystem remembers a miss, also that of a folder, until its parent is
+/// listed. So a folder that seems missing is looked for from above, as far up as `top`.
+std::vector<std::string> list_folder(const fs::path& path, const fs::path& top, std::error_code& failure) {
+  fs::directory_iterator entry(path, failure);
+  if (failure == std::errc::no_such_file_or_directory && path != top && path.has_filename()) {
+    std::error_code ignored;
+    const std::vector<std::string> above = list_folder(path.parent_path(), top, ignored);
+    if (std::find(above.begin(), above.end(), path.filename()) != above.end()) {
+      entry = fs::directory_iterator(path, failure);
+    }
+  }
+  std::vector<std::string> names;
+  for (; !failure && entry != fs::directory_iterator(); entry.increment(failure)) {
+    names.push_back(entry->path().filename());
+  }
+  return names;
+}
+
 }  // namespace
 
 Archive::Archive(const fs::path& setting) : folder_(setting.empty() ? variable("JITCAST_ARCHIVE") : setting) {
@@ -55,42 +73,32 @@ Archive::Archive(const fs::path& setting) : folder_(setting.empty() ? variable("
   }
   std::error_code failure;
   if (fs::path whole = fs::absolute(folder_, failure); !failure) folder_ = std::move(whole);
+  if (!folder_.has_filename()) folder_ = folder_.parent_path();
 }
 
-/// List, don't stat: a network filesystem remembers a miss, also that of a folder, until its parent is
-/// listed.
 std::vector<std::string> Archive::names_in(const fs::path& subfolder) const {
-  const fs::path path = subfolder.empty() ? folder_ : folder_ / subfolder;
+  // The folders above the archive may be large, and after its first miss a cache makes the archive itself.
+  const fs::path top = looked_above_.exchange(true) ? folder_ : folder_.root_path();
   std::error_code failure;
-  fs::directory_iterator entry(path, failure);
-  if (failure == std::errc::no_such_file_or_directory && !subfolder.empty()) {
-    const std::vector<std::string> above = names_in(subfolder.parent_path());
-    if (std::find(above.begin(), above.end(), subfolder.filename()) != above.end()) {
-      entry = fs::directory_iterator(path, failure);
-    }
-  }
-  std::vector<std::string> names;
-  for (; !failure && entry != fs::directory_iterator(); entry.increment(failure)) {
-    names.push_back(entry->path().filename());
-  }
+  std::vector<std::string> names = list_folder(folder_ / subfolder, top, failure);
   if (failure && failure != std::errc::no_such_file_or_directory) {
-    throw std::system_error(failure, "cannot list " + path.native());
+    throw std::system_error(failure, "cannot list " + (folder_ / subfolder).native());
   }
   return names;
 }
 
 void Archive::create_folders(const fs::path& subfolder) const {
-  std::error_code ignored;  // Others race to make these. If one is still missing, creating the file says so.
+  const fs::path path = folder_ / subfolder;
+  std::error_code failure;
   if (is_default_) {
-    fs::create_directories(folder_.parent_path(), ignored);
+    fs::create_directories(folder_.parent_path(), failure);
     ::mkdir(folder_.c_str(), 0700);
   }
-  std::error_code failure;
-  fs::create_directories(folder_ / subfolder, failure);
-  // A folder that another node has just made may exist and yet be remembered as missing.
-  if (failure && names_in(subfolder).empty()) fs::create_directories(folder_ / subfolder, failure);
-  if (failure && failure != std::errc::file_exists) {
-    throw std::system_error(failure, "cannot create " + (folder_ / subfolder).native());
+  // Each try can lose the race for one folder to another node, and then remember that folder as missing.
+  constexpr int Tries = 4;
+  for (int tried = 1; fs::create_directories(path, failure), failure; ++tried) {
+    if (tried == Tries) throw std::system_error(failure, "cannot create " + path.native());
+    list_folder(path, path.root_path(), failure);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -33,6 +34,7 @@ class Archive {
 
   std::filesystem::path folder_;
   bool is_default_ = false;
+  mutable std::atomic<bool> looked_above_ = false;
 };
 
 }  // namespace jitcast

@@ -28,6 +28,7 @@ void Reporter::warn(const Warnings& warnings) {
     if (count == 0 || muted_.at(kind)) continue;
     muted_.at(kind) = static_cast<Trouble>(kind) != Trouble::Damaged;
     std::string message = printable(warnings.first.at(kind));
+    if (message.empty()) continue;
     if (count > 1) message += fmt::format(" (and {} more like this)", count - 1);
     if (on_warning_) {
       call(on_warning_, message);

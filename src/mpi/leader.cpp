@@ -130,7 +130,7 @@ void warn_once(Engine& engine, Channel& leaders, Warnings warnings) {
   leaders.all_reduce(lowest, MPI_MIN);
   leaders.all_reduce(warnings.count, MPI_SUM);
   for (std::size_t kind = 0; kind < Warnings::Kinds; ++kind) {
-    if (lowest.at(kind) != rank) warnings.count.at(kind) = 0;
+    if (lowest.at(kind) != rank) warnings.first.at(kind).clear();
   }
   engine.reporter().warn(warnings);
 }

@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 
 // A leader is waited for, and there is one to a node. The other ranks may be a hundred, and mostly idle.
 constexpr Backoff::Duration LeaderSleep = 2ms;
-constexpr Backoff::Duration FollowerSleep = 20ms;
+constexpr Backoff::Duration FollowerSleep = 50ms;
 
 MPI_Comm duplicate(MPI_Comm comm) {
   int initialized = 0;

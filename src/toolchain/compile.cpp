@@ -119,10 +119,12 @@ Compiled compile_here(const Unit& unit, std::atomic<std::uint64_t>& runs) {
 
   if (status != Nvrtc::Success) {
     const bool bad_option = status == Nvrtc::InvalidOption;
-    if (bad_option && artifact.log.find("--gpu-architecture") != std::string::npos)
+    // A suffix that the architecture lacks gets as far as the front end, which calls it --nv_arch.
+    const auto mentions = [&](const char* words) { return artifact.log.find(words) != std::string::npos; };
+    if (bad_option ? mentions("--gpu-architecture") : mentions("with --nv_arch flag"))
       throw unknown_arch(nvrtc, unit);
     const std::string_view log = artifact.log.empty() ? nvrtc.error_string(status) : trim(artifact.log);
-    throw Error(bad_option ? ErrorCode::Input : ErrorCode::Compile,
+    throw Error(bad_option || log.starts_with("Command-line error") ? ErrorCode::Input : ErrorCode::Compile,
                 fmt::format("does not compile for {}:\n{}", unit.arch, log));
   }
   artifact.image = unit.output == Output::Ptx
