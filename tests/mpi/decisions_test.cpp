@@ -1,0 +1,42 @@
+#include <gtest/gtest.h>
+
+#include "mpi/dispatcher.hpp"
+#include "mpi/mounts.hpp"
+
+namespace jitcast::mpi {
+namespace {
+
+TEST(Mounts, OnlyKnownNetworkFilesystemsAreShared) {
+  const Mounts mounts(
+      "21 1 0:2 / /my\\040home rw shared:2 master:1 - nfs4 srv:/home rw\n"
+      "20 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
+      "22 21 0:3 / /my\\040home/tmp rw - tmpfs none rw\n"
+      "23 20 0:4 / /scratch rw - lustre 10.0.0.1@tcp:/fs rw\n"
+      "24 20 0:5 / /own rw - nfs localhost:/x rw\n"
+      "25 20 0:6 / /hidden/fs rw - nfs srv:/y rw\n"
+      "26 20 0:7 / /hidden rw - tmpfs none rw\n");
+  EXPECT_NE(mounts.network_of("/my home/k.cu"), "");
+  EXPECT_NE(mounts.network_of("/scratch"), "");
+  for (const char* local : {"/", "/my home/tmp/k.cu", "/scratch2/k.cu", "/own/k.cu", "/hidden/fs/k.cu"}) {
+    EXPECT_EQ(mounts.network_of(local), "") << local;
+  }
+}
+
+TEST(Mounts, OneFolderIsSharedOnlyIfItIsTheSameExport) {
+  const auto network = [](const char* line) { return std::string(Mounts(line).network_of("/s/k.cu")); };
+  const std::string first = network("1 1 0:2 / /s rw - nfs a:/x rw");
+  EXPECT_EQ(first, network("7 3 0:9 / /s ro - nfs a:/x rw,addr=1"));
+  EXPECT_NE(first, network("1 1 0:2 / /s rw - nfs b:/x rw"));
+  EXPECT_NE(first, network("1 1 0:2 /sub /s rw - nfs a:/x rw"));
+}
+
+TEST(Owner, IsTheLeastBusyRankWithTheRightToolkit) {
+  const Digest a{0, 1};
+  const Digest b{0, 2};
+  EXPECT_EQ(choose_owner({a, a, a}, {0, 0, 0}, a), 0U);
+  EXPECT_EQ(choose_owner({a, a, a}, {1, 0, 0}, a), 1U);
+  EXPECT_EQ(choose_owner({a, b, a, b}, {0, 2, 0, 1}, b), 3U);
+}
+
+}  // namespace
+}  // namespace jitcast::mpi

@@ -1,0 +1,97 @@
+#include <sys/resource.h>
+
+#include "cache/engine.hpp"
+#include "support/kernels.hpp"
+
+namespace jitcast::test {
+namespace {
+
+using Compile = WithArchive;
+
+TEST_F(Compile, EveryOutputKeepsItsNamesAndLogOnAHit) {
+  const std::map<Output, std::string> starts{
+      {Output::Cubin, "\177ELF"}, {Output::Ptx, "//"}, {Output::LtoIr, "\xed\x43\x4e\x7f"}};
+  for (const auto& [output, start] : starts) {
+    const Request request = from_text("#warning mind\ntemplate <class T> __global__ void k(T* p) { *p = 1; }")
+                                .name("k<double>")
+                                .output(output);
+    const Result cold = get_anew(request);
+    const Result warm = get_anew(request);
+    EXPECT_EQ(warm.origin(), Origin::Archive);
+    EXPECT_EQ(bytes_of(warm.artifact()), bytes_of(cold.artifact()));
+    for (const Artifact& artifact : {cold.artifact(), warm.artifact()}) {
+      EXPECT_EQ(artifact.output(), output);
+      EXPECT_THAT(bytes_of(artifact), testing::StartsWith(start));
+      EXPECT_EQ(artifact.image().data()[artifact.image().size()], std::byte{0});
+      EXPECT_EQ(artifact.lowered_name("k<double>"), "_Z1kIdEvPT_");
+      EXPECT_THAT(artifact.log(), HasSubstr("mind"));
+      EXPECT_GT(artifact.provenance().seconds, 0);
+      EXPECT_THROW(static_cast<void>(artifact.lowered_name("k<int>")), Error);
+    }
+  }
+}
+
+TEST_F(Compile, OutputFollowsTheArchitectureAndDlto) {
+  EXPECT_EQ(get_anew(from_text("").arch("compute_90")).artifact().output(), Output::Ptx);
+  EXPECT_EQ(get_anew(from_text("").option("-dlto")).artifact().output(), Output::LtoIr);
+}
+
+TEST_F(Compile, ErrorNamesTheUsersFileAndLine) {
+  write(dir / "inc/lib/bad.h", "// c\n#ifndef G\n#define G\n#include <vector_types.h>\noops\n#endif\n");
+  const Result result =
+      get_anew(from_file(write(dir / "k.cu", "#include <lib/bad.h>\n;")).include_dir(dir / "inc"));
+  EXPECT_THAT(error_of(result), testing::AllOf(HasSubstr(dir / "k.cu"), HasSubstr("lib/bad.h(5): error")));
+  EXPECT_EQ(result.error()->code(), ErrorCode::Compile);
+  EXPECT_THAT(files_in(dir / "archive"), testing::IsEmpty());
+}
+
+TEST_F(Compile, WhatNvrtcDoesNotKnowIsWrongInput) {
+  for (const auto& [request, why] : {std::pair(from_text("").arch("sm_99"), "unknown architecture sm_99"),
+                                     std::pair(from_text("").arch("sm_80a"), "unknown architecture sm_80a"),
+                                     std::pair(from_text("").option("--fast"), "--fast")}) {
+    const Result result = get_anew(request);
+    ASSERT_THAT(error_of(result), HasSubstr(why));
+    EXPECT_EQ(result.error()->code(), ErrorCode::Input);
+  }
+}
+
+TEST_F(Compile, DeepNestingNeedsNoLargerStackLimit) {
+  const std::string deep = std::string(20'000, '(') + "7" + std::string(20'000, ')');
+  rlimit before{};
+  rlimit after{};
+  getrlimit(RLIMIT_STACK, &before);
+  EXPECT_EQ(stored_value(
+                get_anew(from_text("constexpr int VALUE = " + deep + ";" + StoresValue).output(Output::Ptx))),
+            7);
+  getrlimit(RLIMIT_STACK, &after);
+  EXPECT_EQ(after.rlim_cur, before.rlim_cur);
+}
+
+TEST_F(Compile, CompilerThatIsNotTheHashedOnePublishesNothing) {
+  for (Library Compiler::*library : {&Compiler::nvrtc, &Compiler::builtins}) {
+    Engine engine(settings());
+    Unit unit = *engine.seal(RequestData::of(storing(1)), engine.toolkit()).unit;
+    const Fingerprint honest = unit.fingerprint();
+    (unit.compiler.*library).build_id = "0123";  // As if the file had been replaced after it was hashed.
+    EXPECT_NE(unit.fingerprint(), honest);
+    const Built built = engine.build(unit, -1);
+    Warnings troubles;
+    engine.publish(unit, built, troubles);
+    engine.reporter().warn(troubles);
+    EXPECT_EQ(stored_value(built.answer.result()), 1);
+  }
+  EXPECT_THAT(files_in(dir / "archive"), testing::IsEmpty());
+  EXPECT_THAT(warnings,
+              testing::ElementsAre(HasSubstr("mapped NVRTC"), HasSubstr("mapped libnvrtc-builtins")));
+}
+
+TEST_F(Compile, VariableChangedAfterHashingPublishesNothing) {
+  Cache cache(settings());
+  const ScopedVariable flags("NVRTC_APPEND_FLAGS", "-w");
+  EXPECT_EQ(stored_value(cache.get(storing(1))), 1);
+  EXPECT_THAT(files_in(dir / "archive"), testing::IsEmpty());
+  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("is not archived")));
+}
+
+}  // namespace
+}  // namespace jitcast::test
