@@ -24,7 +24,7 @@ ExitStatus compile(const CommonArguments& common, const CompileArguments& argume
   for (const std::string& header : arguments.may_include) request.may_include(header);
 
   Cache cache(settings_of(common));
-  const Result result = cache.get_all({&request, 1}).front();
+  const Result result = cache.get_all({request}).front();
   if (result.ok() && !arguments.out.empty()) {
     const auto image = result.artifact().image();
     write_file(arguments.out, {reinterpret_cast<const char*>(image.data()), image.size()});

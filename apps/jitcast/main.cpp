@@ -44,6 +44,7 @@ void add_list(CLI::App& command, const char* flags, std::vector<std::string>& va
 CLI::Option* add_path(CLI::App& command, const char* flags, std::string& path, const char* type,
                       const char* help) {
   return command.add_option(flags, path, help)->type_name(type)->check([](const std::string& value) {
+    if (value == "-") return "\"-\" is not a stream here; name a file";
     return value.empty() ? "the path is empty" : "";
   });
 }

@@ -68,9 +68,11 @@ void Report::print(bool json) const {
   std::set<std::string_view> said;
   std::size_t failed = 0;
   std::size_t archived = 0;
+  std::set<std::string_view> made;
   for (const Outcome& kernel : kernels) {
     if (kernel.status != Fine) ++failed;
     if (kernel.status == Fine && !kernel.compiled) ++archived;
+    if (kernel.compiled) made.insert(kernel.fingerprint);
     if (trim(kernel.log).empty() || !said.insert(kernel.log).second) continue;
     if (kernel.status != Fine) {
       print_error(kernel.log);
@@ -95,8 +97,7 @@ void Report::print(bool json) const {
   print_table(rows);
   if (kernels.size() > 1 || ranks > 1) {
     fmt::print("{} on {}: {} compiled, {} from the archive, {} failed\n", counted(kernels.size(), "kernel"),
-               counted(static_cast<std::size_t>(ranks), "rank"), kernels.size() - archived - failed, archived,
-               failed);
+               counted(static_cast<std::size_t>(ranks), "rank"), made.size(), archived, failed);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <span>
 #include <vector>
@@ -40,6 +41,9 @@ class Cache {
   /// One result for each request, in order. Misses compile in parallel, and a failure affects no other
   /// result.
   [[nodiscard]] std::vector<Result> get_all(std::span<const Request> requests);
+  [[nodiscard]] std::vector<Result> get_all(std::initializer_list<Request> requests) {
+    return get_all(std::span(requests));
+  }
   /// Files count as the cache first read them. After this call it reads them again.
   void refresh();
   [[nodiscard]] Counters counters() const;

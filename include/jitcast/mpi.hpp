@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <initializer_list>
 #include <memory>
 #include <span>
 #include <vector>
@@ -14,6 +15,8 @@ namespace jitcast::mpi {
 ///
 /// Collective calls must come in the same order on all ranks, from a thread that may call MPI. They compile
 /// on other threads, which never call MPI: MPI_THREAD_FUNNELED is enough.
+///
+/// In `get_all`, the `archive` and `max_compiles` of each node's lowest rank hold for that node.
 class Cache {
  public:
   /// Collective. Duplicates `comm`, which stays the caller's; an intercommunicator means both its groups.
@@ -26,7 +29,11 @@ class Cache {
 
   /// Collective. Each rank gives its own list, which may be empty, and gets one result for each request, in
   /// order. A failure is a result on the ranks that asked for that kernel, and affects no other.
+  /// Throws only if MPI fails or memory runs out; the job must then abort.
   [[nodiscard]] std::vector<Result> get_all(std::span<const Request> requests);
+  [[nodiscard]] std::vector<Result> get_all(std::initializer_list<Request> requests) {
+    return get_all(std::span(requests));
+  }
   /// Not collective, thread-safe, and calls no MPI. Throws Error if the request fails.
   Artifact get(const Request& request);
   /// Collective. Files count as the cache first read them. After this call it reads them again.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace jitcast {
 
@@ -35,11 +36,17 @@ class Request {
   Request& output(Output output);
 
   Request& define(std::string_view macro, std::string_view value = "1");
-  /// Written so that it reads back exactly, and as a floating-point literal.
+  /// As a literal of the same type that reads back exactly: `2.0`, `0.1f`.
   Request& define(std::string_view macro, double value);
+  Request& define(std::string_view macro, float value);
+  /// As decimal digits with no suffix, whatever the type; a bool as 1 or 0. Give text for `65536LL`.
   template <std::integral Integer>
   Request& define(std::string_view macro, Integer value) {
     return define(macro, std::string_view(std::to_string(value)));
+  }
+  template <class Enum, class = std::enable_if_t<std::is_enum_v<Enum>>>
+  Request& define(std::string_view macro, Enum value) {
+    return define(macro, static_cast<std::underlying_type_t<Enum>>(value));
   }
 
   /// One word of NVRTC's command line. See docs/requests.md for those that jitcast interprets or refuses.

@@ -17,7 +17,6 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr std::size_t FingerprintDigits = 32;
-constexpr std::size_t MaxEntryBytes = std::size_t{8} << 30U;
 
 fs::path variable(const char* name) {
   const char* value = std::getenv(name);
@@ -105,7 +104,7 @@ void Archive::create_folders(const fs::path& subfolder) const {
 std::optional<Entry> Archive::find(const Fingerprint& fingerprint, Warnings& warnings) const {
   const fs::path subfolder = subfolder_of(fingerprint.hex());
   Warnings bad_copies;
-  const auto unreadable = [&](const std::system_error& error) {
+  const auto unreadable = [&](const std::exception& error) {
     bad_copies.add(Trouble::Unavailable, fmt::format("the archive is unreadable: {}", error.what()));
   };
   try {
@@ -113,7 +112,9 @@ std::optional<Entry> Archive::find(const Fingerprint& fingerprint, Warnings& war
       if (fingerprint_in(name) != fingerprint) continue;
       const fs::path path = folder_ / subfolder / name;
       try {
-        return decode_entry(File(path, O_RDONLY | O_NONBLOCK).read_all(MaxEntryBytes), fingerprint);
+        const File file(path, O_RDONLY | O_NONBLOCK);
+        // One byte more, to notice a file that is too long.
+        return decode_entry(file.read_at(0, entry_size(file.read_at(0, UserBlockSize)) + 1), fingerprint);
       } catch (const BadEntry& bad) {
         bad_copies.add(bad.trouble(), fmt::format("{} {}; it is not used", path.native(), bad.what()));
       } catch (const std::system_error& error) {
@@ -121,7 +122,7 @@ std::optional<Entry> Archive::find(const Fingerprint& fingerprint, Warnings& war
         if (!vanished) unreadable(error);
       }
     }
-  } catch (const std::system_error& error) {
+  } catch (const std::exception& error) {
     unreadable(error);
   }
   warnings.add(bad_copies);

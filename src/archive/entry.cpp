@@ -10,7 +10,6 @@ namespace jitcast {
 namespace {
 
 constexpr std::string_view Magic = "JITCAST\n";
-constexpr std::size_t UserBlockSize = 512;
 constexpr std::size_t HeaderChecksumAt = UserBlockSize - sizeof(Digest);
 
 struct Extent {
@@ -75,10 +74,6 @@ UserBlock checked_user_block(std::string_view bytes) {
     throw BadEntry(Trouble::NewerFormat, fmt::format("has format {}, and this jitcast reads format {}",
                                                      block.version, FormatVersion));
   }
-  if (block.file_size != bytes.size())
-    damaged(fmt::format("it has {} bytes of {}", bytes.size(), block.file_size));
-  if (Digest::of(bytes.substr(UserBlockSize)) != block.body_checksum)
-    damaged("its contents fail their checksum");
   return block;
 }
 
@@ -108,8 +103,13 @@ std::string encode_entry(const ArtifactData& artifact, std::string_view inputs) 
   return bytes += body.bytes;
 }
 
+std::size_t entry_size(std::string_view user_block) { return checked_user_block(user_block).file_size; }
+
 Entry decode_entry(std::string_view bytes, const Fingerprint& expected) {
   const UserBlock block = checked_user_block(bytes);
+  if (block.file_size != bytes.size()) damaged(fmt::format("it is not {} bytes long", block.file_size));
+  if (Digest::of(bytes.substr(UserBlockSize)) != block.body_checksum)
+    damaged("its contents fail their checksum");
   if (block.fingerprint != expected) damaged("it holds " + block.fingerprint.hex());
   const auto contents = [&](const Extent& extent) {
     if (extent.offset > bytes.size() || extent.size > bytes.size() - extent.offset)

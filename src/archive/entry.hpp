@@ -13,6 +13,7 @@
 namespace jitcast {
 
 inline constexpr std::uint32_t FormatVersion = 1;
+inline constexpr std::size_t UserBlockSize = 512;
 
 struct Entry {
   ArtifactData artifact;
@@ -31,6 +32,9 @@ class BadEntry : public std::runtime_error {
 
 /// Throws Error.
 std::string encode_entry(const ArtifactData& artifact, std::string_view inputs);
+
+/// How long the file should be, from its first UserBlockSize bytes. Throws BadEntry.
+std::size_t entry_size(std::string_view user_block);
 
 /// Checks every byte first, and never calls HDF5. Throws BadEntry.
 Entry decode_entry(std::string_view bytes, const Fingerprint& expected);

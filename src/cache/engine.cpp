@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <map>
-#include <thread>
+#include <utility>
 
 #include "cache/cpus.hpp"
 #include "seal/seal.hpp"
@@ -132,7 +132,11 @@ Result Engine::conclude(const RequestData& request, const Sealed& sealed, const 
   if (obtained.artifact) {
     memory_.insert(obtained.artifact, request.key, epoch);
   } else {
-    files_.forget(sealed.consulted);
+    KeySet files;
+    files.insert(sealed.consulted);
+    files_.forget(files);
+    const std::lock_guard lock(failed_files_mutex_);
+    failed_files_.insert(files);
   }
   return deliver(sealed.unit ? obtained.about(request.source) : sealed.failure);
 }
@@ -180,6 +184,11 @@ std::vector<Result> Engine::get_all(std::span<const Request> requests) {
                                              it.unit ? answers.at(it.fingerprint) : it.failure, epoch));
   }
   return results;
+}
+
+KeySet Engine::take_failed_files() {
+  const std::lock_guard lock(failed_files_mutex_);
+  return std::exchange(failed_files_, {});
 }
 
 void Engine::refresh() {

@@ -56,6 +56,9 @@ class Engine {
   /// Counts a request, and turns its answer into the caller's result.
   Result deliver(const Answer& answer);
 
+  /// The files of the requests that failed in `get` or `get_all` since the last call.
+  KeySet take_failed_files();
+
   Memory& memory() { return memory_; }
   FileCache& files() { return files_; }
   Reporter& reporter() { return reporter_; }
@@ -75,6 +78,9 @@ class Engine {
 
   std::mutex flights_mutex_;
   std::unordered_map<Fingerprint, std::shared_future<Answer>> flights_;
+
+  std::mutex failed_files_mutex_;
+  KeySet failed_files_;
 
   std::atomic<std::uint64_t> requests_ = 0;
   std::atomic<std::uint64_t> memory_hits_ = 0;

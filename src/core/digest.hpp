@@ -16,6 +16,7 @@ struct Digest {
   static Digest of(std::string_view bytes);
   [[nodiscard]] std::string hex() const;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it sees a 0 in the generated comparison.
   auto operator<=>(const Digest&) const = default;
   static auto fields(auto& self) { return std::tie(self.high, self.low); }
 };

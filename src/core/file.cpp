@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -74,6 +75,11 @@ std::string File::read_all(std::size_t limit) const {
 }
 
 void File::write(std::string_view bytes) const {
+  // Past `ulimit -f`, the kernel would not fail the call but kill the process.
+  if (rlimit limit{}; ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes.size() > limit.rlim_cur) {
+    errno = EFBIG;
+    throw_errno("cannot write", path_);
+  }
   while (!bytes.empty()) {
     const ssize_t written =
         checked("cannot write", path_, [&] { return ::write(descriptor_, bytes.data(), bytes.size()); });

@@ -34,6 +34,15 @@ std::string one_line(std::string_view what, std::string_view text) {
   return std::string(text);
 }
 
+template <class Real>
+Define real_define(std::string_view macro, Real value) {
+  if (!std::isfinite(value)) {
+    throw Error(ErrorCode::Input,
+                fmt::format("the macro {} is {}, which has no literal in C++", macro, value));
+  }
+  return checked_define(macro, literal_of(value));
+}
+
 }  // namespace
 
 Request::Request() : data_(std::make_unique<RequestData>()) {}
@@ -80,13 +89,12 @@ Request& Request::define(std::string_view macro, std::string_view value) {
 }
 
 Request& Request::define(std::string_view macro, double value) {
-  change(*data_, [&] {
-    if (!std::isfinite(value)) {
-      throw Error(ErrorCode::Input,
-                  fmt::format("the macro {} is {}, which has no literal in C++", macro, value));
-    }
-    data_->defines.push_back(checked_define(macro, double_literal(value)));
-  });
+  change(*data_, [&] { data_->defines.push_back(real_define(macro, value)); });
+  return *this;
+}
+
+Request& Request::define(std::string_view macro, float value) {
+  change(*data_, [&] { data_->defines.push_back(real_define(macro, value)); });
   return *this;
 }
 

@@ -30,6 +30,11 @@ std::size_t character_length(std::string_view text) {
   return length;
 }
 
+std::string with_point(std::string number) {
+  if (number.find_first_of(".e") == std::string::npos) number += ".0";
+  return number;
+}
+
 }  // namespace
 
 std::string normalize_text(std::string bytes, std::string_view name) {
@@ -92,10 +97,7 @@ std::string printable(std::string_view text, bool keep_layout) {
   return safe;
 }
 
-std::string double_literal(double value) {
-  std::string literal = fmt::format("{}", value);
-  if (literal.find_first_of(".e") == std::string::npos) literal += ".0";
-  return literal;
-}
+std::string literal_of(double value) { return with_point(fmt::format("{}", value)); }
+std::string literal_of(float value) { return with_point(fmt::format("{}", value)) + 'f'; }
 
 }  // namespace jitcast

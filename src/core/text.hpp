@@ -32,7 +32,8 @@ bool is_utf8(std::string_view text);
 /// `text` with control characters and bytes that are not UTF-8 spelled as \xNN, safe for a terminal.
 std::string printable(std::string_view text, bool keep_layout = false);
 
-/// The shortest literal that reads back as exactly `value`, and as a double.
-std::string double_literal(double value);
+/// The shortest literal that reads back as exactly `value`, and as its type.
+std::string literal_of(double value);
+std::string literal_of(float value);
 
 }  // namespace jitcast

@@ -69,7 +69,7 @@ std::string macro_value_of(const toml::node& node, std::string_view key) {
   if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
   if (const auto* boolean = node.as_boolean()) return boolean->get() ? "1" : "0";
   const auto* real = node.as_floating_point();
-  if (real != nullptr && std::isfinite(real->get())) return double_literal(real->get());
+  if (real != nullptr && std::isfinite(real->get())) return literal_of(real->get());
   fail_at(node.source(), fmt::format("the macro {} must be text, a finite number, true or false", key));
 }
 

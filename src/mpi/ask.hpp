@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "cache/answer.hpp"
 #include "core/request_data.hpp"
 #include "seal/toolkit.hpp"
 
@@ -17,5 +18,16 @@ struct Ask {
 
 /// By a digest of the request and the toolkit, so that equal ones merge.
 using Asks = std::map<Digest, Ask>;
+using Answers = std::map<Digest, Answer>;
+
+/// What goes up a node's tree, or down. The files of a failed request travel along, because any rank may
+/// hold a copy of one that is about to be mended.
+template <class Items>
+struct Parcel {
+  Items items;
+  KeySet failed_files;
+
+  static auto fields(auto& self) { return std::tie(self.items, self.failed_files); }
+};
 
 }  // namespace jitcast::mpi

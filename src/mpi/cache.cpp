@@ -39,11 +39,7 @@ std::vector<Result> Cache::get_all(std::span<const Request> requests) {
   for (std::size_t index = 0; index < requests.size(); ++index) {
     const RequestData& data = RequestData::of(requests[index]);
     const Answer answer = held[index] ? Answer{held[index], Origin::Memory} : answers.at(key_of(data));
-    if (answer.artifact) {
-      engine.memory().insert(answer.artifact, data.key, epoch);
-    } else {
-      engine.files().clear();
-    }
+    if (answer.artifact) engine.memory().insert(answer.artifact, data.key, epoch);
     results.push_back(engine.deliver(answer));
   }
   return results;

@@ -112,4 +112,10 @@ void Channel::all_reduce(std::span<std::uint64_t> values, MPI_Op operation) {
   wait(request);
 }
 
+bool Channel::any(bool condition) {
+  std::uint64_t value = condition ? 1 : 0;
+  all_reduce({&value, 1}, MPI_MAX);
+  return value != 0;
+}
+
 }  // namespace jitcast::mpi

@@ -60,6 +60,8 @@ class Channel {
 
   /// Collective.
   void all_reduce(std::span<std::uint64_t> values, MPI_Op operation);
+  /// Collective. Whether `condition` holds on some rank.
+  bool any(bool condition);
   /// Collective. Waits for the request of a non-blocking call on `comm()`.
   void wait(MPI_Request& request) const;
 

@@ -122,6 +122,7 @@ class Exchange {
 
 /// Lets the lowest leader that met each kind of trouble warn for the whole job.
 void warn_once(Engine& engine, Channel& leaders, Warnings warnings) {
+  if (!leaders.any(warnings.count != Warnings().count)) return;
   std::array<std::uint64_t, Warnings::Kinds> lowest{};
   const auto rank = static_cast<std::uint64_t>(leaders.rank());
   for (std::size_t kind = 0; kind < Warnings::Kinds; ++kind) {
@@ -135,10 +136,19 @@ void warn_once(Engine& engine, Channel& leaders, Warnings warnings) {
   engine.reporter().warn(warnings);
 }
 
+/// Makes every leader forget the files that any of them gives, and returns those.
+KeySet forget_together(Engine& engine, Channel& leaders, KeySet files) {
+  if (leaders.any(!files.empty())) leaders.all_reduce(files.words(), MPI_BOR);
+  engine.files().forget(files);
+  return files;
+}
+
 }  // namespace
 
-Answers lead(Engine& engine, Topology& topology, const Asks& asks) {
+Parcel<Answers> lead(Engine& engine, Topology& topology, const Parcel<Asks>& parcel) {
   Channel& leaders = *topology.leaders;
+  const Asks& asks = parcel.items;
+  Parcel<Answers> reply{{}, forget_together(engine, leaders, parcel.failed_files)};
   std::vector<const Ask*> list;
   for (const auto& [key, ask] : asks) list.push_back(&ask);
   const std::vector<Sealed> sealed = seal_together(engine, leaders, list);
@@ -156,24 +166,21 @@ Answers lead(Engine& engine, Topology& topology, const Asks& asks) {
   Warnings warnings;
   by_fingerprint.merge(Exchange(engine, topology, wanted, warnings).run());
 
-  Answers answers;
-  bool failed = false;
+  KeySet failed_files;
   auto it = sealed.begin();
   for (const auto& [key, ask] : asks) {
-    const Answer& answer = answers[key] =
+    const Answer& answer = reply.items[key] =
         it->unit ? by_fingerprint.at(it->fingerprint).about(ask.request.source) : it->failure;
-    if (answer.artifact) engine.memory().insert(answer.artifact);
-    failed |= !answer.artifact;
+    if (answer.artifact) {
+      engine.memory().insert(answer.artifact);
+    } else {
+      failed_files.insert(it->consulted);
+    }
     ++it;
   }
-
-  const bool troubled = warnings.count != Warnings().count;
-  std::array<std::uint64_t, 2> anywhere{failed ? 1U : 0U, troubled ? 1U : 0U};
-  leaders.all_reduce(anywhere, MPI_MAX);
-  // A node that did not ask may still hold a copy of the file that is about to be mended.
-  if (anywhere[0] != 0) engine.files().clear();
-  if (anywhere[1] != 0) warn_once(engine, leaders, warnings);
-  return answers;
+  reply.failed_files.insert(forget_together(engine, leaders, std::move(failed_files)));
+  warn_once(engine, leaders, warnings);
+  return reply;
 }
 
 }  // namespace jitcast::mpi

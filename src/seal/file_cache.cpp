@@ -34,6 +34,8 @@ Observation observe_node(const std::string& path) {
   struct stat status {};
   if (::lstat(path.c_str(), &status) != 0) {
     if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG) return {};
+    if (errno == EACCES)
+      return {NodeKind::Barred, "cannot reach " + path + ": Permission denied", 0, nullptr};
     throw_errno("cannot reach", path);
   }
   if (S_ISDIR(status.st_mode)) return {NodeKind::Folder, {}, 0, nullptr};
@@ -64,9 +66,10 @@ ObservationPtr FileCache::observe(const Key& key, const ReadHook& before_read) {
              std::make_shared<const Observation>(observe_anew(static_cast<Question>(key[0]), key.substr(1)));
 }
 
-void FileCache::forget(const std::vector<Key>& keys) {
+void FileCache::forget(const KeySet& keys) {
+  if (keys.empty()) return;
   const std::lock_guard lock(mutex_);
-  for (const Key& key : keys) observations_.erase(key);
+  std::erase_if(observations_, [&](const auto& entry) { return keys.contains(entry.first); });
 }
 
 void FileCache::clear() {
@@ -110,7 +113,7 @@ Located FileView::walk(const std::string& path, int links_followed) {
   if (path == "/") return {NodeKind::Folder, path, {}};
   if (path.size() >= PATH_MAX) return {};
   const Located& folder = locate(folder_of(path), links_followed);
-  if (folder.kind != NodeKind::Folder) return folder.kind == NodeKind::Unreadable ? folder : Located{};
+  if (folder.kind != NodeKind::Folder) return folder.problem.empty() ? Located{} : folder;
   const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
   if (name.empty() || name == ".") return folder;
   if (name == "..") return {NodeKind::Folder, folder_of(folder.path), {}};

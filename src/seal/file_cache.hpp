@@ -9,12 +9,20 @@
 #include <unordered_map>
 #include <vector>
 
+#include "seal/key_set.hpp"
 #include "seal/scan.hpp"
 
 namespace jitcast {
 
 enum class Question : char { Node = 'n', Text = 't', BuildId = 'b' };
-enum class NodeKind { Absent, Folder, File, Link, Unreadable };
+enum class NodeKind {
+  Absent,
+  Folder,
+  File,
+  Link,
+  Barred,  ///< In a folder that this user may not enter. A search for a header goes on, as NVRTC's does.
+  Unreadable,
+};
 
 /// The answer to one question about one path whose folders hold no symlink. Each answer thus comes from
 /// exactly one filesystem, which decides whether it holds on other nodes.
@@ -38,7 +46,7 @@ class FileCache {
 
   /// Calls `before_read`, which may throw, if it has to ask the filesystem.
   ObservationPtr observe(const Key& key, const ReadHook& before_read);
-  void forget(const std::vector<Key>& keys);
+  void forget(const KeySet& keys);
   void clear();
 
   /// For another process's `adopt`.
@@ -55,7 +63,7 @@ class FileCache {
 struct Located {
   NodeKind kind = NodeKind::Absent;  ///< Never Link.
   std::string path;                  ///< With no symlink or "..".
-  std::string problem;               ///< If it is unreadable.
+  std::string problem;               ///< If it is barred or unreadable.
   std::uint64_t inode = 0;
 };
 

@@ -35,7 +35,7 @@ Headers::Headers(const RequestData& request, const std::vector<std::string>& too
   }
 
   const Located& file = files.locate(request.source);
-  if (file.kind == NodeKind::Unreadable) throw Error(ErrorCode::Input, file.problem);
+  if (!file.problem.empty()) throw Error(ErrorCode::Input, file.problem);
   if (file.kind != NodeKind::File) {
     throw Error(ErrorCode::Input,
                 fmt::format("cannot read {}: {}", request.source,
@@ -62,12 +62,13 @@ std::optional<Headers::Match> Headers::search(const HeaderName& name, const Sear
                            std::size_t next_dir) -> std::optional<Match> {
     std::string path = join_path(folder, name.spelling);
     const Located& file = files_.locate(path);
-    if (file.kind == NodeKind::Absent || file.kind == NodeKind::Folder) return std::nullopt;
+    if (file.kind != NodeKind::File && file.kind != NodeKind::Unreadable) return std::nullopt;
     return Match{nullptr, &file, std::move(path), is_sibling, next_dir};
   };
   if (auto match = next ? std::nullopt : search_memory(name, from)) return match;
   if (name.is_absolute()) return look_in("/", false, 0);
-  if (!name.angled && !next && !from.folder.empty() && request_.search_beside) {
+  const bool is_pre_include = from.name.empty();
+  if (!name.angled && !next && !from.folder.empty() && (request_.search_beside || is_pre_include)) {
     if (auto match = look_in(from.folder, true, 0)) return match;
   }
   for (std::size_t dir = next ? from.next_dir : 0; dir < search_dirs_.size(); ++dir) {

@@ -15,7 +15,7 @@ namespace jitcast {
 
 /// Where a search for a header starts.
 struct SearchStart {
-  std::string name;          ///< What diagnostics call the includer.
+  std::string name;          ///< What diagnostics call the includer. Empty for --pre-include.
   std::string folder;        ///< Where its siblings are: by the path as spelled, not where a symlink points.
   bool in_memory = false;    ///< Its siblings are the request's headers, by `name`.
   std::size_t next_dir = 0;  ///< Where #include_next goes on.

@@ -55,7 +55,7 @@ class Lexer {
   char peek_token();
   /// Moves to the next logical line, and returns where this one ended.
   std::size_t skip_line();
-  /// The same for the text of an #error or #warning, in which a comment's opening means nothing.
+  /// The same for the text of a #warning, in which a comment's opening means nothing.
   void skip_message();
 
  private:

@@ -70,7 +70,9 @@ const std::vector<std::optional<Macro>>& Macros::meanings(const std::string& nam
     object_like |= !choices.back()->function_like;
   }
   // A call that is left as it stands names no header, so a function-like macro needs no such choice.
-  if (choices.empty() || (object_like && (undefined || !from_the_start))) choices.emplace_back();
+  // The exception is __has_include, which portable headers define for compilers that lack it.
+  if (choices.empty() || is_probe(name) || (object_like && (undefined || !from_the_start)))
+    choices.emplace_back();
   return choices;
 }
 

@@ -66,6 +66,13 @@ void Rewriter::include_by_macro(std::size_t header, const Include& directive,
   const std::string here = line_directive(header, directive.span.begin);
   std::map<std::string, Inclusion> by_spelling;
   for (const auto& [name, inclusion] : candidates) {
+    if (name.spelling == headers_[0].name) {
+      // NVRTC takes this spelling for the source itself, whatever header has it too.
+      const Header* found = inclusion.header ? &headers_[*inclusion.header] : nullptr;
+      source_is_included_ |= found != nullptr && found->source->text == headers_[0].source->text &&
+                             found->folder == headers_[0].folder;
+      continue;
+    }
     const auto [entry, is_new] = by_spelling.try_emplace(name.spelling, inclusion);
     if (!is_new && entry->second.header != inclusion.header) {
       entry->second = {{},
@@ -120,11 +127,9 @@ void Rewriter::share_pragma_once() {
   for (const auto& [file, names] : aliases) {
     if (names.size() == 1) continue;
     const Source& source = *headers_[names.front()].source;
-    const bool as_operator = source.text->bytes.find("_Pragma(\"once\")") != std::string::npos;
-    if (source.scan.once.empty() && !as_operator) continue;
-    const std::string define = fmt::format("define __JITCAST_ONCE_{}", names.front());
-    const std::string opening =
-        fmt::format("#ifndef __JITCAST_ONCE_{}\n#{}\n", names.front(), as_operator ? define : "");
+    if (source.scan.once.empty()) continue;
+    const std::string define = fmt::format("#define __JITCAST_ONCE_{}", names.front());
+    const std::string opening = fmt::format("#ifndef __JITCAST_ONCE_{}\n", names.front());
     for (const std::size_t header : names) {
       for (const Span pragma : source.scan.once) replace(header, pragma, define);
       edits_[header].push_back({0, 0, opening + line_directive(header, 0)});
@@ -158,6 +163,9 @@ std::vector<Part> Rewriter::finish() {
   }
 
   share_pragma_once();
+  if (source_is_included_) {
+    edits_[0].push_back({headers_[0].source->text->bytes.size(), 0, "\n\n#define __JITCAST_SEALED\n"});
+  }
   std::vector<Part> parts;
   for (std::size_t header = 0; header < headers_.size(); ++header) {
     // The source is named by its spelling: a #line there would turn precompiled headers off.

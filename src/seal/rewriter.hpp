@@ -46,6 +46,7 @@ class Rewriter {
   const Headers& headers_;
   std::map<std::size_t, std::vector<Edit>> edits_;
   std::vector<Part> made_;
+  bool source_is_included_ = false;  ///< By a macro.
   /// The spellings that NVRTC must find, each with its text.
   std::map<std::string, std::string> spelled_;
   /// The spellings that it must not find, each with the place that asks.

@@ -46,6 +46,13 @@ void read_include(Lexer& lexer, const Token& directive, Scan& found) {
   found.includes.push_back(std::move(include));
 }
 
+/// Whether the line at `at` is `#pragma once`, or the same as an operator.
+bool says_once(std::string_view text, std::size_t at) {
+  std::string words;
+  for (const Token& token : tokens_of_line(text, at)) words += token.text + ' ';
+  return words == "# pragma once " || words == "_Pragma ( \"once\" ) ";
+}
+
 void read_directive(Lexer& lexer, const Token& directive, Scan& found) {
   const std::string& name = directive.text;
   if (name == "include" || name == "include_next") {
@@ -57,11 +64,9 @@ void read_directive(Lexer& lexer, const Token& directive, Scan& found) {
       found.definitions.push_back({std::move(macro.text), rest, name == "undef"});
   } else if (name == "if" || name == "elif") {
     found.conditions.push_back({lexer.position(), lexer.skip_line()});
-  } else if (name == "error" || name == "warning") {
+  } else if (name == "warning") {
     lexer.skip_message();
   } else {
-    if (name == "pragma" && lexer.next().text == "once")
-      found.once.push_back({directive.span.begin, lexer.position()});
     lexer.skip_line();
   }
 }
@@ -73,9 +78,15 @@ SourcePtr scan(TextPtr text) {
   GuardFinder guard;
   for (Lexer lexer(text->bytes); !lexer.done();) {
     const bool blank = lexer.peek_token() == '\n';
+    const std::size_t begin = lexer.position();
     Token directive;
     if (enter_directive(lexer)) directive = lexer.next();
-    read_directive(lexer, directive, found);
+    const bool is_pragma = directive.text == "pragma" || text->bytes.compare(begin, 7, "_Pragma") == 0;
+    if (is_pragma && says_once(text->bytes, begin)) {
+      found.once.push_back({begin, lexer.skip_line()});
+    } else {
+      read_directive(lexer, directive, found);
+    }
     if (!blank) guard.see(directive.text, lexer.position());
   }
   found.inside_guard = guard.inside();

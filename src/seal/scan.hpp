@@ -29,7 +29,7 @@ struct Scan {
   std::vector<Include> includes;
   std::vector<Definition> definitions;
   std::vector<Span> conditions;  ///< Of #if and #elif.
-  std::vector<Span> once;        ///< Each `pragma once`.
+  std::vector<Span> once;        ///< Each line that says `#pragma once`.
   /// Where the line after an include guard's #ifndef begins. Zero unless one guard encloses the whole text.
   std::size_t inside_guard = 0;
   /// Whether its place on the search path can matter.

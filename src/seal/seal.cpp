@@ -104,8 +104,6 @@ class Sealer {
     for (const Include& directive : header.source->scan.includes) {
       if (directive.header) {
         rewriter_.include(index, directive, headers_.include(*directive.header, header, directive.next));
-      } else if (Lexer(header.source->text->bytes, directive.operand).next().text == "__FILE__") {
-        rewriter_.include(index, directive, {index, {}});
       } else {
         by_macro_.push_back({index, &directive, {}});
       }
@@ -124,6 +122,8 @@ class Sealer {
     const std::vector<Token> operand = tokens_of_line(header.source->text->bytes, site.directive->operand);
     for (const Expansion& expansion : expand(operand, macros_).all) {
       for (const HeaderName& name : header_names_in(expansion)) consider(name);
+      if (!expansion.empty() && expansion[0].text == "__FILE__")
+        found.push_back({{header.name, false}, {site.header, {}}});
     }
     for (const std::string& spelling : request_.may_include) {
       const auto has_it = [&](const Candidate& it) { return it.name.spelling == spelling; };

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <pthread.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -144,6 +145,8 @@ Compiled compile(const Unit& unit, std::atomic<std::uint64_t>& runs) {
   // Deep templates need a deep stack. NVRTC's own remedy, setrlimit, changes the whole process and helps only
   // its main thread.
   constexpr std::size_t StackBytes = std::size_t{512} << 20U;
+  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
+  ::getrlimit(RLIMIT_AS, &address_space);
   using Task = std::packaged_task<Compiled()>;
   Task task([&] { return compile_here(unit, runs); });
   const auto run = [](void* context) -> void* {
@@ -152,7 +155,7 @@ Compiled compile(const Unit& unit, std::atomic<std::uint64_t>& runs) {
   };
   pthread_attr_t attributes;
   ::pthread_attr_init(&attributes);
-  ::pthread_attr_setstacksize(&attributes, StackBytes);
+  ::pthread_attr_setstacksize(&attributes, std::min<std::size_t>(StackBytes, address_space.rlim_cur / 64));
   pthread_t thread{};
   const bool started = ::pthread_create(&thread, &attributes, run, &task) == 0;
   ::pthread_attr_destroy(&attributes);

@@ -33,8 +33,8 @@ std::string mapped_build_id(void* handle) {
       const auto& segment = info->dlpi_phdr[index];
       if (segment.p_type != PT_NOTE) continue;
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
-      it.id = build_id_in_notes(
-          {reinterpret_cast<const char*>(info->dlpi_addr + segment.p_vaddr), segment.p_memsz});
+      const auto* notes = reinterpret_cast<const char*>(info->dlpi_addr + segment.p_vaddr);
+      it.id = build_id_in_notes({notes, segment.p_memsz});
     }
     return 1;
   };

@@ -73,6 +73,14 @@ TEST_F(Program, CompileThenHit) {
   EXPECT_EQ(read("warm.cubin"), read("cold.cubin"));
 }
 
+TEST_F(Program, CompilesUnderATightLimitOnAddressSpace) {
+  for (const char* limit : {"--as=600000000", "--as=700000000", "--as=800000000"}) {
+    fs::remove_all("the archive");
+    const Ran ran = run(Words{"prlimit", limit, JITCAST_PROGRAM} + CompileFlux);
+    EXPECT_EQ(ran.status, 0) << ran.err;
+  }
+}
+
 TEST_F(Program, PtxIsPlainText) {
   EXPECT_EQ(jitcast(CompileFlux + Words{"--emit", "ptx", "-o", "flux.ptx"}).status, 0);
   EXPECT_THAT(read("flux.ptx"), AllOf(HasSubstr(".entry _Z4fluxIdEvPT_"), Not(testing::Contains('\0'))));

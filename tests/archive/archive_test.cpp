@@ -2,7 +2,6 @@
 
 #include <sys/resource.h>
 
-#include <csignal>
 #include <thread>
 
 #include "core/encoding.hpp"
@@ -80,6 +79,11 @@ TEST_F(Entries, TruncatedEntryIsRecompiled) {
   expect_recompiled("is damaged");
 }
 
+TEST_F(Entries, EntryThatGrewIsRecompiledWithoutBeingRead) {
+  fs::resize_file(publish(), std::size_t{1} << 40U);
+  expect_recompiled("is damaged");
+}
+
 TEST_F(Entries, BitFlippedEntryIsRecompiled) {
   const fs::path file = publish();
   std::string bytes = read(file);
@@ -135,14 +139,12 @@ TEST_F(Entries, ArchiveThatCannotExistCostsOneWarning) {
 }
 
 TEST_F(Entries, FailedWriteLeavesNoFile) {
-  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
   rlimit before{};
   getrlimit(RLIMIT_FSIZE, &before);
   const rlimit small{1000, before.rlim_max};
   setrlimit(RLIMIT_FSIZE, &small);
   const Result result = get_anew(storing(1));
   setrlimit(RLIMIT_FSIZE, &before);
-  std::signal(SIGXFSZ, handler);
   EXPECT_EQ(stored_value(result), 1);
   EXPECT_THAT(files_in(dir / "archive"), IsEmpty());
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("File too large")));

@@ -40,6 +40,20 @@ TEST(Request, EverySpellingOfADefineIsThatDefine) {
   EXPECT_EQ(RequestData::of(from_text("").define("X", true)).key, expected);
 }
 
+TEST(Request, NumbersKeepTheirKind) {
+  enum { Fourth = 4 };
+  enum class Scheme : char { Upwind = 2 };
+  const auto text_of = [](auto value) {
+    return RequestData::of(from_text("").define("X", value)).defines.at(0).value;
+  };
+  EXPECT_EQ(text_of(Fourth), "4");
+  EXPECT_EQ(text_of(Scheme::Upwind), "2");
+  EXPECT_EQ(text_of(std::size_t{256}), "256");
+  EXPECT_EQ(text_of(0.1F), "0.1f");
+  EXPECT_EQ(text_of(2.0F), "2.0f");
+  EXPECT_EQ(text_of("float"), "float");
+}
+
 TEST(Request, OptionsThatReachOutsideTheUnitAreRefused) {
   for (const Words& words :
        {Words{"--use-pch=x.pch"}, Words{"-use-pch", "x.pch"}, Words{"--create-pch=x.pch"},

@@ -25,9 +25,9 @@ TEST(Text, Utf8IsCheckedStrictly) {
 }
 
 TEST(Text, DoubleStaysADoubleLiteral) {
-  EXPECT_EQ(double_literal(2), "2.0");
-  EXPECT_EQ(double_literal(0.1), "0.1");
-  EXPECT_EQ(double_literal(-1e-300), "-1e-300");
+  EXPECT_EQ(literal_of(2.0), "2.0");
+  EXPECT_EQ(literal_of(0.1), "0.1");
+  EXPECT_EQ(literal_of(-1e-300), "-1e-300");
 }
 
 TEST(Encoding, MovingABoundaryChangesTheDigest) {

@@ -111,7 +111,33 @@ TEST_F(Collective, CompileErrorReachesThoseWhoAskedAndTheFixCompiles) {
   EXPECT_EQ(files_in(dir / "archive").size(), 1U);
 
   write_once(dir / "v.h", "#define VALUE 2\n");
-  EXPECT_EQ(stored_value(cache.get_all({&broken, 1})[0]), 2);
+  EXPECT_EQ(stored_value(cache.get_all({broken})[0]), 2);
+}
+
+TEST_F(Collective, FailureLeavesOtherFilesAsFirstRead) {
+  const Request request =
+      from_file(write_once(dir / "k.cu", "#define VALUE 1\n" + StoresValue)).output(Output::Ptx);
+  mpi::Cache cache(MPI_COMM_WORLD, settings());
+  EXPECT_EQ(stored_value(cache.get_all({request})[0]), 1);
+  write_once(dir / "k.cu", "#define VALUE 2\n" + StoresValue);
+  EXPECT_FALSE(cache.get_all({from_text("oops")})[0].ok());
+  EXPECT_EQ(stored_value(cache.get_all({Request(request).define("OTHER")})[0]), 1);
+}
+
+TEST_F(Collective, FailureOnEitherPathMakesBothReadAgain) {
+  const Request request = from_file(write_once(dir / "k.cu", StoresValue)).output(Output::Ptx);
+  mpi::Cache cache(MPI_COMM_WORLD, settings());
+  EXPECT_EQ(stored_value(cache.get_all({Request(request).define("VALUE", 1)})[0]), 1);
+  if (last()) {
+    EXPECT_THROW(cache.get(request), Error);
+  }
+  write_once(dir / "k.cu", "#define VALUE LATER\n" + StoresValue);
+  EXPECT_EQ(stored_value(cache.get_all({Request(request).define("LATER", 2)})[0]), 2);
+
+  EXPECT_EQ(stored_value(cache.get(Request(request).define("LATER", 3))), 3);
+  EXPECT_FALSE(cache.get_all({request})[0].ok());
+  write_once(dir / "k.cu", "#define VALUE 4\n" + StoresValue);
+  EXPECT_EQ(stored_value(cache.get(request)), 4);
 }
 
 TEST_F(Collective, OneRanksWrongRequestIsItsOwn) {
@@ -140,7 +166,7 @@ TEST_F(Collective, RanksInDifferentWorkingDirectoriesGetTheirOwnCode) {
   const fs::path source = write_once(dir / "k.cu", "#include <v.h>\n" + StoresValue);
   const ScopedFolder inside(own);
   const Request request = from_file(source).option("-Iinc").output(Output::Ptx);
-  EXPECT_EQ(stored_value(mpi::Cache(MPI_COMM_WORLD, settings()).get_all({&request, 1})[0]), rank % 3 + 1);
+  EXPECT_EQ(stored_value(mpi::Cache(MPI_COMM_WORLD, settings()).get_all({request})[0]), rank % 3 + 1);
 }
 
 TEST_F(Collective, RanksMayDisagreeOnWhatTheArchiveHolds) {
@@ -178,12 +204,12 @@ TEST_F(Collective, RefreshShowsEditsToAll) {
   const Request request =
       from_file(write_once(dir / "k.cu", "#define VALUE 1\n" + StoresValue)).output(Output::Ptx);
   mpi::Cache cache(MPI_COMM_WORLD, settings());
-  EXPECT_EQ(stored_value(cache.get_all({&request, 1})[0]), 1);
+  EXPECT_EQ(stored_value(cache.get_all({request})[0]), 1);
   write_once(dir / "k.cu", "#define VALUE 2\n" + StoresValue);
-  EXPECT_EQ(stored_value(cache.get_all({&request, 1})[0]), 1);
+  EXPECT_EQ(stored_value(cache.get_all({request})[0]), 1);
   EXPECT_EQ(stored_value(cache.get(request)), 1);
   cache.refresh();
-  EXPECT_EQ(stored_value(cache.get_all({&request, 1})[0]), 2);
+  EXPECT_EQ(stored_value(cache.get_all({request})[0]), 2);
 }
 
 TEST_F(Collective, LoneGetNeedsNoOtherRank) {

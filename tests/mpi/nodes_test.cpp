@@ -41,7 +41,7 @@ TEST_F(Nodes, FilesThatDifferUnderOnePathGiveEachItsOwnCode) {
                               .include_dir(local)
                               .output(Output::Ptx);
   mpi::Cache cache(MPI_COMM_WORLD, settings());
-  EXPECT_EQ(stored_value(cache.get_all({&request, 1})[0]), 1 + node % 2);
+  EXPECT_EQ(stored_value(cache.get_all({request})[0]), 1 + node % 2);
   EXPECT_EQ(sum(cache.counters().compiles), 2);
 }
 
@@ -56,7 +56,7 @@ TEST_F(Nodes, SourceMissingOnOneNodeFailsOnlyThere) {
     EXPECT_THAT(error_of(results[0]), HasSubstr(node == lacking ? name + ": no such file" : "succeeded"));
     EXPECT_EQ(stored_value(results[1]), 2);
     write_on_node(name, StoresValue);
-    EXPECT_EQ(stored_value(cache.get_all({&request, 1})[0]), 1);
+    EXPECT_EQ(stored_value(cache.get_all({request})[0]), 1);
   }
 }
 
@@ -86,7 +86,7 @@ TEST_F(SharedFilesystem, SharedFilesMayLeadToLocalOnes) {
              "<picks.h>\n" +
                  StoresValue);
   const Request request = from_file(dir / "k.cu").include_dir(local).include_dir(dir).output(Output::Ptx);
-  EXPECT_EQ(stored_value(mpi::Cache(MPI_COMM_WORLD, settings()).get_all({&request, 1})[0]),
+  EXPECT_EQ(stored_value(mpi::Cache(MPI_COMM_WORLD, settings()).get_all({request})[0]),
             node == 1 || node == 4 ? node * 11 : node);
 }
 
@@ -96,7 +96,7 @@ TEST_F(SharedFilesystem, FixOfAFileThatAnotherNodePassedOnIsSeen) {
   const auto first = cache.get_all(std::vector{node == 1 ? request : Request(request).define("VALUE", 1)});
   EXPECT_EQ(first[0].ok(), node != 1);
   write_once(dir / "k.cu", "#define VALUE 2\n" + StoresValue);
-  EXPECT_EQ(stored_value(cache.get_all({&request, 1})[0]), 2);
+  EXPECT_EQ(stored_value(cache.get_all({request})[0]), 2);
 }
 
 TEST_F(SharedFilesystem, WhatOneClientPublishedAnotherFindsAtOnce) {

@@ -1,5 +1,8 @@
 // The compiler must see nothing but the unit. Where that cannot be arranged, the request must fail.
 
+#include <fmt/core.h>
+#include <sys/fsuid.h>
+
 #include "cache/engine.hpp"
 #include "support/kernels.hpp"
 
@@ -26,7 +29,8 @@ TEST_F(Seal, EditDuringTheCompileChangesNothing) {
   for (const std::string& include : {std::string("\"v.h\""), absolute, std::string("NAME")}) {
     write(dir / "v.h", "#define VALUE 1\n");
     const Request request =
-        from_file(write(dir / "k.cu", "#include " + include + "\n" + StoresValue)).define("NAME", absolute);
+        from_file(write(dir / "k.cu", fmt::format("#include {}\n{}", include, StoresValue)))
+            .define("NAME", absolute);
     EXPECT_EQ(stored_value(compile_after(request, [&] { write(dir / "v.h", "#define VALUE 2\n"); })), 1)
         << include;
   }
@@ -35,7 +39,8 @@ TEST_F(Seal, EditDuringTheCompileChangesNothing) {
 TEST_F(Seal, AbsolutePathThatAppearsLaterIsNotRead) {
   for (const std::string& include : {absolute, std::string("NAME")}) {
     fs::remove(dir / "v.h");
-    const Request request = from_text("\n#include " + include + "\n" + StoresValue).define("NAME", absolute);
+    const Request request =
+        from_text(fmt::format("\n#include {}\n{}", include, StoresValue)).define("NAME", absolute);
     const std::string error =
         error_of(compile_after(request, [&] { write(dir / "v.h", "#define VALUE 2\n"); }));
     EXPECT_THAT(error, testing::AllOf(HasSubstr("k.cu(2)"), HasSubstr("cannot find the header")));
@@ -126,6 +131,28 @@ TEST_F(Seal, BadFileIsAnErrorOnlyWhereItIsUsed) {
     EXPECT_EQ(error_of(get_anew(request)), "succeeded");
     EXPECT_THAT(error_of(get_anew(request.define("USE"))), HasSubstr(why));
   }
+}
+
+TEST_F(Seal, FolderThatMayNotBeEnteredIsPassedOver) {
+  write(dir / "barred/inc/v.h", "#define VALUE 1\n");
+  write(dir / "open/v.h", "#define VALUE 2\n");
+  fs::permissions(dir / "barred", fs::perms::none);
+  Engine engine(settings());
+  const auto seal = [&](const Request& request) {
+    return engine.seal(RequestData::of(request), engine.toolkit());
+  };
+  seal(storing(1));                  // Finds the toolkit, which may be closed to the other user too.
+  const int user = setfsuid(65534);  // Root may enter anything. For others this does nothing.
+  const Sealed found = seal(from_text("#include <v.h>\n" + StoresValue)
+                                .include_dir(dir / "barred/inc")
+                                .include_dir(dir / "open")
+                                .output(Output::Ptx));
+  const Sealed source = seal(from_file(dir / "barred/inc/v.h"));
+  setfsuid(static_cast<uid_t>(user));
+  fs::permissions(dir / "barred", fs::perms::owner_all);
+  ASSERT_TRUE(found.unit) << found.failure.message;
+  EXPECT_EQ(stored_value(engine.build(*found.unit, -1).answer.result()), 2);
+  EXPECT_THAT(source.failure.message, HasSubstr("Permission denied"));
 }
 
 TEST_F(Seal, HeadersInMemoryFindTheirSiblings) {

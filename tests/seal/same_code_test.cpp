@@ -122,7 +122,7 @@ TEST_F(SameCode, IncludeInsideARawStringIsLeftAlone) {
 }
 
 TEST_F(SameCode, PragmaOnceHoldsUnderEveryNameOfAFile) {
-  for (const char* once : {"#pragma once", "_Pragma(\"once\")"}) {
+  for (const char* once : {"#pragma once", "_Pragma( \"once\" ) // c"}) {
     fs::remove_all(dir / "src");
     write(dir / "src/a/h.h", std::string(once) + "\nconstexpr int VALUE = __LINE__;");
     fs::create_symlink("a/h.h", dir / "src/soft.h");
@@ -130,6 +130,12 @@ TEST_F(SameCode, PragmaOnceHoldsUnderEveryNameOfAFile) {
     expect_value(
         2, source("#include \"a/h.h\"\n#include \"soft.h\"\n#include \"hard.h\"\n#include \"a/../a/h.h\""));
   }
+}
+
+TEST_F(SameCode, PragmaOnceThatIsNotReachedDoesNothing) {
+  write(dir / "src/a.h", "// _Pragma(\"once\")\n#if 0\n#pragma once\n_Pragma(\"once\")\n#endif\n+ 1\n");
+  fs::create_symlink("a.h", dir / "src/b.h");
+  expect_value(2, source("constexpr int VALUE = 0\n#include \"a.h\"\n#include \"b.h\"\n;"));
 }
 
 TEST_F(SameCode, PragmaOnceDoesNotJoinCopies) {
@@ -162,10 +168,38 @@ TEST_F(SameCode, HeaderInMemoryComesBeforeFiles) {
 }
 
 TEST_F(SameCode, FileThatIncludesItself) {
-  expect_value(
-      9,
-      source(
-          "#ifndef AGAIN\n#define AGAIN\n#include __FILE__\n#define k k2\n#else\n#define VALUE 9\n#endif"));
+  const auto twice = [](const char* operand, const char* second_time) {
+    return fmt::format(
+        "#ifndef AGAIN\n#define AGAIN\n#define SELF {}\n#include SELF\n{}\n#else\n#define VALUE 9\n#endif",
+        operand, second_time);
+  };
+  for (const char* operand : {"__FILE__", "\"k.cu\""})
+    expect_value(9, source(twice(operand, "#define k k2")));
+  write(dir / "src/h.h", twice("__FILE__", ""));
+  expect_value(9, source("#include \"h.h\""));
+}
+
+TEST_F(SameCode, PreIncludeIsFoundInTheWorkingDirectory) {
+  value_in("v.h", 3);
+  const ScopedFolder inside(dir.path());
+  expect_value(3, source("").option("--no-source-include").option("--pre-include=v.h"));
+}
+
+TEST_F(SameCode, FallbackDefinitionOfHasIncludeIsNotBelieved) {
+  write(dir / "src/yes.h", "");
+  expect_value(2, source(R"(
+#ifndef __has_include
+#define __has_include(x) 0
+#endif
+#ifndef __has_include_next
+#define __has_include_next(x) 0
+#endif
+#define HAS(x) __has_include(x)
+#if __has_include("yes.h") && HAS(<cuda_fp16.h>)
+#define VALUE 2
+#else
+#define VALUE 1
+#endif)"));
 }
 
 TEST_F(SameCode, LinesKeepTheirNumbers) {

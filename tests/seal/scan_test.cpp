@@ -35,8 +35,8 @@ TEST(Scan, IgnoresWhatOnlyLooksLikeADirective) {
 }
 
 TEST(Scan, IsNotBlindedByWhatOnlyLooksLikeAComment) {
-  for (const char* before :
-       {"\"/*\"", "'\"' \"/*\"", "don't /*", "// \\ ", "#warning a /*", "VAR\"(\"", "#include <x/*y>"}) {
+  for (const char* before : {"\"/*\"", "'\"' \"/*\"", "don't /*", "// \\ ", "#warning a /*",
+                             "#error a /*\nR\"( */", "VAR\"(\"", "#include <x/*y>"}) {
     EXPECT_THAT(includes_in(std::string(before) + "\n#include <a>\n"), testing::Contains("<a>")) << before;
   }
 }

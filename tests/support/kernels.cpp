@@ -48,8 +48,6 @@ Settings WithArchive::settings() {
           .on_warning = [this](std::string_view message) { warnings.emplace_back(message); }};
 }
 
-Result WithArchive::get_anew(const Request& request) {
-  return Cache(settings()).get_all({&request, 1}).front();
-}
+Result WithArchive::get_anew(const Request& request) { return Cache(settings()).get_all({request}).front(); }
 
 }  // namespace jitcast::test

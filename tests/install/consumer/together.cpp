@@ -5,7 +5,6 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   const auto request =
       jitcast::Request::from_source("k.cu", "__global__ void k() {}").arch("sm_80").name("k");
-  std::cout << jitcast::mpi::Cache(MPI_COMM_WORLD).get_all({&request, 1})[0].artifact().lowered_name("k") +
-                   '\n';
+  std::cout << jitcast::mpi::Cache(MPI_COMM_WORLD).get_all({request})[0].artifact().lowered_name("k") + '\n';
   return MPI_Finalize();
 }
