@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "seal/toolkit.hpp"
 #include "support/kernels.hpp"
 
 namespace jitcast::test {
@@ -116,6 +117,12 @@ TEST_F(Staleness, AnotherNvrtcVersionMisses) {
   const char* other = std::getenv("JITCAST_TEST_OTHER_TOOLKIT");
   if (other == nullptr || !fs::exists(other))
     GTEST_SKIP() << "JITCAST_TEST_OTHER_TOOLKIT names no second toolkit";
+  FileCache files;
+  FileView view(files);
+  const auto build_id = [&](const char* folder) {
+    return find_toolkit(ToolkitChoice::make(folder), view).compiler.nvrtc.build_id;
+  };
+  if (build_id(other) == build_id("")) GTEST_SKIP() << "the second toolkit has the same NVRTC as the first";
   const ScopedVariable toolkit("JITCAST_TOOLKIT", other);
   expect(Origin::Compiled, 1, request());
   expect(Origin::Archive, 1, request());
