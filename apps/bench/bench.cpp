@@ -1,7 +1,7 @@
 // One measurement for the script `startup`: prints the CPU seconds of all ranks, the longest wall time, and
 // the number of compiles. MPI's own start and the reading of the manifest are outside it.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mpi.h>
 
 #include <array>

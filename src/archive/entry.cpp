@@ -1,6 +1,6 @@
 #include "archive/entry.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "archive/hdf5_image.hpp"
 #include "core/encoding.hpp"

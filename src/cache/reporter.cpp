@@ -1,6 +1,6 @@
 #include "cache/reporter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 

@@ -1,6 +1,6 @@
 #include "jitcast/artifact.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/artifact_data.hpp"
 #include "jitcast/error.hpp"

@@ -1,6 +1,6 @@
 #include "jitcast/request.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -49,9 +49,17 @@ std::string Unit::describe() const {
   for (const Part& part : parts) {
     if (!part.name.empty()) files.push_back({{"name", part.name}, {"digest", part.text->digest.hex()}});
   }
+  std::vector<std::string> readable = options;
+  for (std::string& option : readable) {
+    if (!option.starts_with(PreIncludeOption)) continue;
+    const std::string spelling = option.substr(PreIncludeOption.size());
+    for (const Part& part : parts) {
+      if (part.spelling == spelling) option = std::string(PreIncludeOption) + part.name;
+    }
+  }
   const auto library = [](const Library& it) { return Json{{"path", it.path}, {"build_id", it.build_id}}; };
   return dump({{"source", source},
-               {"options", options},
+               {"options", readable},
                {"compiler",
                 {{"nvrtc", library(compiler.nvrtc)},
                  {"builtins", library(compiler.builtins)},

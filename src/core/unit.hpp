@@ -16,6 +16,9 @@ namespace jitcast {
 /// Nothing can exist below /dev/null, and no shared filesystem is asked about it.
 inline constexpr std::string_view SealedPrefix = "/dev/null/";
 
+/// Followed by the spelling of a part.
+inline constexpr std::string_view PreIncludeOption = "--pre-include=";
+
 /// Replaces `length` bytes at `offset` with `text`.
 struct Edit {
   std::uint64_t offset = 0;

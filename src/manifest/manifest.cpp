@@ -1,7 +1,7 @@
 #include "manifest/manifest.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <map>

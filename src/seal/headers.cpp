@@ -1,6 +1,6 @@
 #include "seal/headers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "seal/rewriter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

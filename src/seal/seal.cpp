@@ -1,6 +1,6 @@
 #include "seal/seal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -60,7 +60,7 @@ class Sealer {
     const Inclusion found = headers_.include({pre.spelling, false}, {"", pre.folder}, false);
     if (!found.header)
       throw Error(ErrorCode::Input, fmt::format("{}: --pre-include: {}", request_.source, found.problem));
-    return "--pre-include=" + rewriter_.spelling_of(*found.header);
+    return std::string(PreIncludeOption) + rewriter_.spelling_of(*found.header);
   }
 
   std::vector<Part> parts() {

@@ -1,6 +1,7 @@
 #include "seal/toolkit.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 #include <optional>

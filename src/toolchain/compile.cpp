@@ -1,6 +1,7 @@
 #include "toolchain/compile.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>

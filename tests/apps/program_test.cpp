@@ -168,6 +168,11 @@ TEST_F(Program, InspectionNeedsNoToolkit) {
   EXPECT_EQ(read("extracted.cubin"), read("compiled.cubin"));
 }
 
+TEST_F(Program, ShowNamesAPreIncludeAsItWasGiven) {
+  const Json report = json_of(jitcast(CompileFlux + Words{"--option=--pre-include=v.h", "--json"}));
+  EXPECT_THAT(jitcast({"show", report["kernels"][0]["fingerprint"]}).out, HasSubstr("--pre-include=v.h"));
+}
+
 TEST_F(Program, PrefixMustNameOneKernel) {
   const std::string fingerprint = compile_flux();
   const fs::path file = files_in("the archive").at(0);

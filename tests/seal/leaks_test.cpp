@@ -1,6 +1,6 @@
 // The compiler must see nothing but the unit. Where that cannot be arranged, the request must fail.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/fsuid.h>
 
 #include "cache/engine.hpp"

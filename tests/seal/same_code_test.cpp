@@ -1,6 +1,6 @@
 // A sealed compile must give the machine code that NVRTC gives when it reads the disk itself.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 
