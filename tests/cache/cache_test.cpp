@@ -127,6 +127,9 @@ TEST_F(Caching, OnlyAFailedRequestsFilesAreReadAgain) {
 }
 
 TEST_F(Caching, RepeatedRequestMakesNoSystemCall) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer has a thread of its own, which would keep the child alive";
+#endif
   Cache cache(settings());
   const Request request = with_header("a", "1");
   cache.get(request);
