@@ -28,7 +28,7 @@ Report warm_with(AnyCache& cache, const std::vector<ManifestKernel>& kernels) {
   Report report{1, cache.counters().compiles, {}};
   for (std::size_t index = 0; index < kernels.size(); ++index) {
     report.kernels.push_back(Outcome::of(requests[index], results[index]));
-    report.kernels.back().sweep = {kernels[index].sweep.begin(), kernels[index].sweep.end()};
+    report.kernels.back().sweep = kernels[index].sweep;
   }
   return report;
 }

@@ -56,8 +56,8 @@ class KernelTable {
       for (const auto& [macro, values] : axes) {
         stride /= values.size();
         const toml::node& value = *values[point / stride % values.size()];
-        kernel.sweep.emplace_back(macro, macro_value_of(value, macro));
-        check_at(kernel.request.define(macro, kernel.sweep.back().second), value);
+        const std::string& text = kernel.sweep[macro] = macro_value_of(value, macro);
+        check_at(kernel.request.define(macro, text), value);
       }
       kernels.push_back(std::move(kernel));
     }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "jitcast/request.hpp"
@@ -12,7 +12,7 @@ namespace jitcast {
 /// One request of a manifest: a [[kernel]] for one architecture and one point of its sweep.
 struct ManifestKernel {
   Request request;
-  std::vector<std::pair<std::string, std::string>> sweep;
+  std::map<std::string, std::string> sweep;
 };
 
 inline constexpr std::size_t MaxManifestKernels = 100'000;
