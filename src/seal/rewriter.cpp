@@ -69,8 +69,10 @@ void Rewriter::include_by_macro(std::size_t header, const Include& directive,
     if (name.spelling == headers_[0].name) {
       // NVRTC takes this spelling for the source itself, whatever header has it too.
       const Header* found = inclusion.header ? &headers_[*inclusion.header] : nullptr;
-      source_is_included_ |= found != nullptr && found->source->text == headers_[0].source->text &&
+      const bool is_source = found != nullptr && found->source->text == headers_[0].source->text &&
                              found->folder == headers_[0].folder;
+      source_is_included_ |= is_source;
+      source_hides_a_header_ |= found != nullptr && !is_source;
       continue;
     }
     const auto [entry, is_new] = by_spelling.try_emplace(name.spelling, inclusion);
@@ -163,7 +165,8 @@ std::vector<Part> Rewriter::finish() {
   }
 
   share_pragma_once();
-  if (source_is_included_) {
+  // Without this mark, each such #include fails: the source cannot tell which of them meant it.
+  if (source_is_included_ && !source_hides_a_header_) {
     edits_[0].push_back({headers_[0].source->text->bytes.size(), 0, "\n\n#define __JITCAST_SEALED\n"});
   }
   std::vector<Part> parts;

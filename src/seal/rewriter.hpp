@@ -46,7 +46,8 @@ class Rewriter {
   const Headers& headers_;
   std::map<std::size_t, std::vector<Edit>> edits_;
   std::vector<Part> made_;
-  bool source_is_included_ = false;  ///< By a macro.
+  bool source_is_included_ = false;     ///< By a macro.
+  bool source_hides_a_header_ = false;  ///< A macro names another file by the source's name.
   /// The spellings that NVRTC must find, each with its text.
   std::map<std::string, std::string> spelled_;
   /// The spellings that it must not find, each with the place that asks.

@@ -98,6 +98,15 @@ TEST_F(Seal, NameThatMeansTwoFilesAtOnePlaceIsAnError) {
               HasSubstr("name both \"v.h\" and <v.h>"));
 }
 
+TEST_F(Seal, SourceNeverStandsInForAHeaderOfItsName) {
+  write(dir / "sub/h.h", "#include NAME\n");
+  write(dir / "sub/k.cu", "#define VALUE 2\n");
+  const fs::path source =
+      write(dir / "k.cu", "#ifndef AGAIN\n#define AGAIN\n#include NAME\n#include \"sub/h.h\"\n#endif\n");
+  EXPECT_THAT(error_of(get_anew(from_file(source).define("NAME", "\"k.cu\""))),
+              HasSubstr("the header that macros name here"));
+}
+
 TEST_F(Seal, TrigraphIsRefusedWhereItWouldWork) {
   write(dir / "v.h", "#define VALUE 1\n");
   EXPECT_THAT(error_of(get_anew(from_text("?\?=include " + absolute).option("--std=c++14"))),
