@@ -10,7 +10,7 @@ add_library(jitcast SHARED
   seal/macros.cpp seal/probes.cpp seal/rewriter.cpp seal/scan.cpp
   seal/seal.cpp seal/toolkit.cpp
   toolchain/compile.cpp toolchain/nvrtc.cpp
-  archive/archive.cpp archive/entry.cpp archive/hdf5_image.cpp
+  archive/archive.cpp archive/entry.cpp archive/hdf5_layout.cpp archive/user_block.cpp
   cache/cache.cpp cache/engine.cpp cache/memory.cpp cache/reporter.cpp
   manifest/fields.cpp manifest/manifest.cpp)
 add_library(jitcast::jitcast ALIAS jitcast)
@@ -18,7 +18,7 @@ target_compile_features(jitcast PUBLIC cxx_std_20)
 target_include_directories(jitcast PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(jitcast PRIVATE
-  jitcast_internal HDF5::HDF5 PkgConfig::xxhash tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
+  jitcast_internal PkgConfig::xxhash tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
 set_source_files_properties(seal/toolkit.cpp PROPERTIES
   COMPILE_DEFINITIONS "JITCAST_DEFAULT_TOOLKIT=\"${JITCAST_DEFAULT_TOOLKIT}\"")
 

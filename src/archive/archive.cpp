@@ -113,9 +113,8 @@ std::optional<Entry> Archive::find(const Fingerprint& fingerprint, Warnings& war
       const fs::path path = folder_ / subfolder / name;
       try {
         const File file(path, O_RDONLY | O_NONBLOCK);
-        // One byte more, to notice a file that is too long.
-        return decode_entry(file.read_at(0, entry_size(file.read_at(0, UserBlockSize)) + 1), fingerprint);
-      } catch (const BadEntry& bad) {
+        return decode_entry(read_entry(file), fingerprint);
+      } catch (const BadFile& bad) {
         bad_copies.add(bad.trouble(), fmt::format("{} {}; it is not used", path.native(), bad.what()));
       } catch (const std::system_error& error) {
         const bool vanished = error.code().value() == ENOENT || error.code().value() == ESTALE;

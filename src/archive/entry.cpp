@@ -2,39 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "archive/hdf5_image.hpp"
 #include "core/encoding.hpp"
 #include "core/json.hpp"
 
 namespace jitcast {
 namespace {
-
-constexpr std::string_view Magic = "JITCAST\n";
-constexpr std::size_t HeaderChecksumAt = UserBlockSize - sizeof(Digest);
-
-struct Extent {
-  std::uint64_t offset = 0;
-  std::uint64_t size = 0;
-
-  static auto fields(auto& self) { return std::tie(self.offset, self.size); }
-};
-
-/// What follows the magic in the user block.
-struct UserBlock {
-  std::uint32_t version = FormatVersion;
-  std::uint32_t reserved = 0;
-  Fingerprint fingerprint;
-  std::uint64_t file_size = 0;
-  Digest body_checksum;
-  Extent image, log, about, inputs;
-
-  static auto fields(auto& self) {
-    return std::tie(self.version, self.reserved, self.fingerprint, self.file_size, self.body_checksum,
-                    self.image, self.log, self.about, self.inputs);
-  }
-};
-
-[[noreturn]] void damaged(const std::string& why) { throw BadEntry(Trouble::Damaged, "is damaged: " + why); }
 
 std::string about(const ArtifactData& artifact) {
   const Provenance& made = artifact.provenance;
@@ -59,68 +31,67 @@ void read_about(std::string_view text, ArtifactData& artifact) {
     json.at("lowered_names").get_to(artifact.lowered_names);
     artifact.provenance = {json.at("host"), json.at("rank"), json.at("started"), json.at("seconds")};
   } catch (const std::exception& error) {
-    damaged(fmt::format("its description is unreadable ({})", error.what()));
+    throw BadFile::damaged(fmt::format("its description is unreadable ({})", error.what()));
   }
-}
-
-UserBlock checked_user_block(std::string_view bytes) {
-  if (bytes.size() < UserBlockSize) damaged(fmt::format("it has only {} bytes", bytes.size()));
-  if (!bytes.starts_with(Magic) ||
-      Digest::of(bytes.substr(0, HeaderChecksumAt)) != decode<Digest>(bytes.substr(HeaderChecksumAt))) {
-    damaged("its header fails its checksum");
-  }
-  const auto block = decode<UserBlock>(bytes.substr(Magic.size()));
-  if (block.version != FormatVersion) {
-    throw BadEntry(Trouble::NewerFormat, fmt::format("has format {}, and this jitcast reads format {}",
-                                                     block.version, FormatVersion));
-  }
-  return block;
 }
 
 }  // namespace
 
-std::string encode_entry(const ArtifactData& artifact, std::string_view inputs) {
-  const std::string description = about(artifact);
-  const std::vector<Dataset> datasets{{"image", artifact.image, false},
-                                      {"log", artifact.log, true},
-                                      {"about", description, true},
-                                      {"inputs", inputs, true}};
-  const Hdf5Image body = make_hdf5_image(datasets);
-  const auto extent = [&](std::size_t at) {
-    return Extent{UserBlockSize + body.offsets[at], datasets[at].bytes.size()};
-  };
-  const UserBlock block{.fingerprint = artifact.fingerprint,
-                        .file_size = UserBlockSize + body.bytes.size(),
-                        .body_checksum = Digest::of(body.bytes),
-                        .image = extent(0),
-                        .log = extent(1),
-                        .about = extent(2),
-                        .inputs = extent(3)};
-  // HDF5 looks for its superblock at 512 too, and takes addresses from where it finds it.
-  std::string bytes = std::string(Magic) + encode(block);
-  bytes.resize(HeaderChecksumAt);
-  bytes += encode(Digest::of(bytes));
-  return bytes += body.bytes;
+EntryHeader EntryHeader::of(std::string_view bytes) {
+  return decode<EntryHeader>(checked_fields(FileKind::Entry, bytes));
 }
 
-std::size_t entry_size(std::string_view user_block) { return checked_user_block(user_block).file_size; }
+std::array<Dataset, 4> EntryHeader::datasets() const {
+  using Type = Dataset::Type;
+  return {{{"image", Type::Bytes, image},
+           {"log", Type::Text, log},
+           {"about", Type::Text, about},
+           {"inputs", Type::Text, inputs}}};
+}
+
+std::string encode_entry(const ArtifactData& artifact, std::string_view inputs) {
+  EntryHeader header{artifact.fingerprint};
+  std::string bytes(UserBlockSize + hdf5_metadata(UserBlockSize, header.datasets(), 0).size(), '\0');
+  const auto append = [&](std::string_view contents) {
+    const Extent extent{bytes.size(), contents.size()};
+    bytes.append(contents).push_back('\0');
+    return extent;
+  };
+  header.image = append(artifact.image);
+  header.log = append(artifact.log);
+  header.about = append(about(artifact));
+  header.inputs = append(inputs);
+  header.file_size = bytes.size();
+  const std::string metadata = hdf5_metadata(UserBlockSize, header.datasets(), header.file_size);
+  bytes.replace(UserBlockSize, metadata.size(), metadata);
+  header.body_checksum = Digest::of(std::string_view(bytes).substr(UserBlockSize));
+  bytes.replace(0, UserBlockSize, make_user_block(FileKind::Entry, encode(header)));
+  return bytes;
+}
+
+std::string read_entry(const File& file) {
+  // One byte more, to notice a file that is too long.
+  return file.read_at(0, EntryHeader::of(file.read_at(0, UserBlockSize)).file_size + 1);
+}
 
 Entry decode_entry(std::string_view bytes, const Fingerprint& expected) {
-  const UserBlock block = checked_user_block(bytes);
-  if (block.file_size != bytes.size()) damaged(fmt::format("it is not {} bytes long", block.file_size));
-  if (Digest::of(bytes.substr(UserBlockSize)) != block.body_checksum)
-    damaged("its contents fail their checksum");
-  if (block.fingerprint != expected) damaged("it holds " + block.fingerprint.hex());
+  const EntryHeader header = EntryHeader::of(bytes);
+  if (header.file_size != bytes.size()) {
+    throw BadFile::damaged(fmt::format("it is not {} bytes long", header.file_size));
+  }
+  if (Digest::of(bytes.substr(UserBlockSize)) != header.body_checksum) {
+    throw BadFile::damaged("its contents fail their checksum");
+  }
+  if (header.fingerprint != expected) throw BadFile::damaged("it holds " + header.fingerprint.hex());
   const auto contents = [&](const Extent& extent) {
-    if (extent.offset > bytes.size() || extent.size > bytes.size() - extent.offset)
-      damaged("a dataset lies outside it");
+    if (!extent.lies_within(bytes.size())) throw BadFile::damaged("a dataset lies outside it");
     return bytes.substr(extent.offset, extent.size);
   };
-  Entry entry{{}, std::string(contents(block.inputs))};
-  entry.artifact.fingerprint = block.fingerprint;
-  entry.artifact.image = contents(block.image);
-  entry.artifact.log = contents(block.log);
-  read_about(contents(block.about), entry.artifact);
+  Entry entry{{}, std::string(contents(header.inputs))};
+  entry.artifact.fingerprint = header.fingerprint;
+  entry.artifact.image = contents(header.image);
+  entry.artifact.log = contents(header.log);
+  read_about(contents(header.about), entry.artifact);
   return entry;
 }
 

@@ -2,41 +2,46 @@
 
 // One artifact as the bytes of a file. docs/archive-format.md specifies them.
 
+#include <array>
 #include <cstdint>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
+#include "archive/hdf5_layout.hpp"
+#include "archive/user_block.hpp"
 #include "core/artifact_data.hpp"
-#include "core/warning.hpp"
+#include "core/file.hpp"
 
 namespace jitcast {
-
-inline constexpr std::uint32_t FormatVersion = 1;
-inline constexpr std::size_t UserBlockSize = 512;
 
 struct Entry {
   ArtifactData artifact;
   std::string inputs;  ///< Unit::describe
 };
 
-/// Bytes that are not an entry which this version can vouch for.
-class BadEntry : public std::runtime_error {
- public:
-  BadEntry(Trouble trouble, const std::string& why) : std::runtime_error(why), trouble_(trouble) {}
-  [[nodiscard]] Trouble trouble() const { return trouble_; }
+/// The fields of an entry's user block.
+struct EntryHeader {
+  Fingerprint fingerprint;
+  std::uint64_t file_size = 0;
+  Digest body_checksum{};
+  Extent image{}, log{}, about{}, inputs{};
 
- private:
-  Trouble trouble_;
+  /// Throws BadFile.
+  static EntryHeader of(std::string_view bytes);
+  [[nodiscard]] std::array<Dataset, 4> datasets() const;
+
+  static auto fields(auto& self) {
+    return std::tie(self.fingerprint, self.file_size, self.body_checksum, self.image, self.log, self.about,
+                    self.inputs);
+  }
 };
 
-/// Throws Error.
 std::string encode_entry(const ArtifactData& artifact, std::string_view inputs);
 
-/// How long the file should be, from its first UserBlockSize bytes. Throws BadEntry.
-std::size_t entry_size(std::string_view user_block);
+/// The bytes of a loose file, for `decode_entry`. Throws BadFile or std::system_error.
+std::string read_entry(const File& file);
 
-/// Checks every byte first, and never calls HDF5. Throws BadEntry.
+/// Checks every byte first. Throws BadFile.
 Entry decode_entry(std::string_view bytes, const Fingerprint& expected);
 
 }  // namespace jitcast

@@ -1,12 +1,16 @@
 #include "core/file.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <filesystem>
+#include <memory>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -22,6 +26,20 @@ auto checked(std::string_view action, std::string_view path, Call call) {
     if (result >= 0) return result;
     if (errno != EINTR) throw_errno(action, path);
   }
+}
+
+/// Past `ulimit -f`, the kernel would not fail a write but kill the process.
+void check_size_limit(std::uint64_t size, std::string_view path) {
+  if (rlimit limit{}; ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
+    errno = EFBIG;
+    throw_errno("cannot write", path);
+  }
+}
+
+bool is_listed(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const std::vector<std::string> names = names_in(path.has_parent_path() ? path.parent_path() : ".", ignored);
+  return std::find(names.begin(), names.end(), path.filename()) != names.end();
 }
 
 }  // namespace
@@ -41,11 +59,13 @@ File::~File() {
 }
 
 std::string File::read_at(std::uint64_t offset, std::size_t count) const {
-  std::string bytes(count, '\0');
+  std::string bytes;
   std::size_t filled = 0;
   while (filled < count) {
+    // In steps, so that a count far past the file's end costs no memory.
+    if (filled == bytes.size()) bytes.resize(std::min(count, 2 * filled + (std::size_t{4} << 20U)));
     const ssize_t got = checked("cannot read", path_, [&] {
-      return ::pread(descriptor_, &bytes[filled], count - filled, static_cast<off_t>(offset + filled));
+      return ::pread(descriptor_, &bytes[filled], bytes.size() - filled, static_cast<off_t>(offset + filled));
     });
     if (got == 0) break;
     filled += static_cast<std::size_t>(got);
@@ -55,11 +75,9 @@ std::string File::read_at(std::uint64_t offset, std::size_t count) const {
 }
 
 std::string File::read_all(std::size_t limit) const {
-  struct stat status {};
-  checked("cannot read", path_, [&] { return ::fstat(descriptor_, &status); });
   std::string bytes;
   std::size_t filled = 0;
-  for (auto expected = static_cast<std::size_t>(status.st_size);;) {
+  for (auto expected = static_cast<std::size_t>(status().st_size);;) {
     if (expected > limit || filled > limit) {
       errno = EFBIG;
       throw_errno("cannot read", path_);
@@ -74,12 +92,23 @@ std::string File::read_all(std::size_t limit) const {
   return bytes;
 }
 
-void File::write(std::string_view bytes) const {
-  // Past `ulimit -f`, the kernel would not fail the call but kill the process.
-  if (rlimit limit{}; ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes.size() > limit.rlim_cur) {
-    errno = EFBIG;
-    throw_errno("cannot write", path_);
+struct stat File::status() const {
+  struct stat found {};
+  checked("cannot read", path_, [&] { return ::fstat(descriptor_, &found); });
+  return found;
+}
+
+void File::write_at(std::uint64_t offset, std::string_view bytes) const {
+  check_size_limit(offset + bytes.size(), path_);
+  for (std::size_t done = 0; done < bytes.size();) {
+    done += static_cast<std::size_t>(checked("cannot write", path_, [&] {
+      return ::pwrite(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+    }));
   }
+}
+
+void File::write(std::string_view bytes) const {
+  check_size_limit(bytes.size(), path_);
   while (!bytes.empty()) {
     const ssize_t written =
         checked("cannot write", path_, [&] { return ::write(descriptor_, bytes.data(), bytes.size()); });
@@ -100,17 +129,46 @@ std::string nonce() {
   return fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
 }
 
-void write_atomically(const std::string& path, const std::string& temporary, std::string_view bytes) {
-  File file(temporary, O_WRONLY | O_CREAT | O_EXCL);
-  try {
-    file.write(bytes);
-    file.sync();  // On a full network disk, this may be the only call that fails.
-    file.close();
-    if (::rename(temporary.c_str(), path.c_str()) != 0) throw_errno("cannot rename", temporary);
-  } catch (...) {
-    ::unlink(temporary.c_str());
-    throw;
+std::vector<std::string> names_in(const std::string& folder, std::error_code& failure) {
+  std::vector<std::string> names;
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
+  while (stream) {
+    errno = 0;
+    const dirent* entry = ::readdir(stream.get());
+    if (entry == nullptr) break;
+    names.emplace_back(entry->d_name);
   }
+  failure = {errno, std::generic_category()};
+  std::erase_if(names, [](const std::string& name) { return name == "." || name == ".."; });
+  return names;
+}
+
+NewFile::NewFile(std::string path, std::string temporary)
+    : path_(std::move(path)),
+      temporary_(std::move(temporary)),
+      file_(temporary_, O_WRONLY | O_CREAT | O_EXCL) {}
+
+NewFile::~NewFile() {
+  if (!committed_) ::unlink(temporary_.c_str());
+}
+
+void NewFile::commit() {
+  file_.sync();  // On a full network disk, this may be the only call that fails.
+  file_.close();
+  if (::rename(temporary_.c_str(), path_.c_str()) != 0) {
+    const int cause = errno;
+    // NFS repeats a request whose reply was lost, and reports how the repeat went.
+    if (!is_listed(path_) || is_listed(temporary_)) {
+      throw std::system_error(cause, std::generic_category(), "cannot rename " + temporary_);
+    }
+  }
+  committed_ = true;
+}
+
+void write_atomically(const std::string& path, const std::string& temporary, std::string_view bytes) {
+  NewFile output(path, temporary);
+  output.file().write(bytes);
+  output.commit();
 }
 
 }  // namespace jitcast

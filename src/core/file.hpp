@@ -1,11 +1,13 @@
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include <cstdint>
 #include <limits>
 #include <string>
 #include <string_view>
+#include <system_error>
+#include <vector>
 
 namespace jitcast {
 
@@ -24,7 +26,9 @@ class File {
   [[nodiscard]] std::string read_at(std::uint64_t offset, std::size_t count) const;
   /// Up to the end, whatever size the filesystem has cached. A file past `limit` fails with EFBIG.
   [[nodiscard]] std::string read_all(std::size_t limit = std::numeric_limits<std::size_t>::max()) const;
+  [[nodiscard]] struct stat status() const;
   void write(std::string_view bytes) const;
+  void write_at(std::uint64_t offset, std::string_view bytes) const;
   void sync() const;
   /// Network filesystems may report a lost write only here.
   void close();
@@ -37,8 +41,30 @@ class File {
 /// 24 random hexadecimal digits, for a name that has never existed.
 std::string nonce();
 
-/// Writes `temporary` and renames it, so that `path` is whole from the instant that it exists.
-/// Throws std::system_error.
+/// In no order. After a failure, those that came before it.
+std::vector<std::string> names_in(const std::string& folder, std::error_code& failure);
+
+/// A file that is written as `temporary` and renamed, so that `path` is whole from the instant that it
+/// exists. Unless committed, it leaves nothing. Throws std::system_error.
+class NewFile {
+ public:
+  NewFile(std::string path, std::string temporary);
+  NewFile(const NewFile&) = delete;
+  NewFile& operator=(const NewFile&) = delete;
+  ~NewFile();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const File& file() const { return file_; }
+  void commit();
+
+ private:
+  std::string path_;
+  std::string temporary_;
+  File file_;
+  bool committed_ = false;
+};
+
+/// A NewFile that holds `bytes`.
 void write_atomically(const std::string& path, const std::string& temporary, std::string_view bytes);
 
 }  // namespace jitcast

@@ -104,10 +104,10 @@ TEST_F(Entries, NoFlipOrCutAtAnyOffsetIsAccepted) {
   const auto expected = decode<Fingerprint>(bytes.substr(16));
   EXPECT_NO_THROW(decode_entry(bytes, expected));
   for (std::size_t at = 0; at < bytes.size(); ++at) {
-    ASSERT_THROW(decode_entry(bytes.substr(0, at), expected), BadEntry) << at;
+    ASSERT_THROW(decode_entry(bytes.substr(0, at), expected), BadFile) << at;
     std::string flipped = bytes;
     flipped[at] = static_cast<char>(flipped[at] ^ (1 << (at % 8)));
-    ASSERT_THROW(decode_entry(flipped, expected), BadEntry) << at;
+    ASSERT_THROW(decode_entry(flipped, expected), BadFile) << at;
   }
 }
 
