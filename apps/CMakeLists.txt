@@ -1,9 +1,10 @@
 add_executable(jitcast_cli
-  jitcast/compile.cpp jitcast/extract.cpp jitcast/inspect.cpp jitcast/ls.cpp jitcast/main.cpp
-  jitcast/report.cpp jitcast/show.cpp jitcast/terminal.cpp jitcast/warm.cpp jitcast/world.cpp)
+  jitcast/compile.cpp jitcast/extract.cpp jitcast/gc.cpp jitcast/inspect.cpp jitcast/ls.cpp
+  jitcast/main.cpp jitcast/pack.cpp jitcast/report.cpp jitcast/show.cpp jitcast/stats.cpp
+  jitcast/terminal.cpp jitcast/upkeep.cpp jitcast/verify.cpp jitcast/warm.cpp jitcast/world.cpp)
 set_target_properties(jitcast_cli PROPERTIES OUTPUT_NAME jitcast)
 target_compile_definitions(jitcast_cli PRIVATE JITCAST_VERSION="${PROJECT_VERSION}")
-target_link_libraries(jitcast_cli PRIVATE jitcast::mpi jitcast_internal CLI11::CLI11)
+target_link_libraries(jitcast_cli PRIVATE jitcast::mpi jitcast_upkeep CLI11::CLI11)
 
 if(JITCAST_TESTS)
   add_executable(jitcast-startup examples/startup.cpp)
@@ -15,4 +16,7 @@ if(JITCAST_TESTS)
 
   add_executable(jitcast-bench bench/bench.cpp)
   target_link_libraries(jitcast-bench PRIVATE jitcast::mpi jitcast_direct)
+
+  add_executable(jitcast-archive-bench bench/archive.cpp)
+  target_link_libraries(jitcast-archive-bench PRIVATE jitcast::jitcast jitcast_internal)
 endif()

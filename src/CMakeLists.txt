@@ -5,13 +5,15 @@ target_link_libraries(jitcast_internal INTERFACE fmt::fmt nlohmann_json::nlohman
 
 add_library(jitcast SHARED
   core/artifact.cpp core/build_id.cpp core/digest.cpp core/file.cpp
-  core/options.cpp core/request.cpp core/text.cpp core/unit.cpp
+  core/options.cpp core/quantity.cpp core/request.cpp core/text.cpp core/unit.cpp
   seal/expand.cpp seal/file_cache.cpp seal/headers.cpp seal/lexer.cpp
   seal/macros.cpp seal/probes.cpp seal/rewriter.cpp seal/scan.cpp
   seal/seal.cpp seal/toolkit.cpp
   toolchain/compile.cpp toolchain/nvrtc.cpp
-  archive/archive.cpp archive/entry.cpp archive/hdf5_layout.cpp archive/user_block.cpp
-  cache/cache.cpp cache/engine.cpp cache/memory.cpp cache/reporter.cpp
+  archive/archive.cpp archive/claims.cpp archive/entry.cpp archive/folder.cpp
+  archive/hdf5_layout.cpp archive/heartbeat.cpp archive/lease.cpp archive/names.cpp
+  archive/pack.cpp archive/use.cpp archive/user_block.cpp
+  cache/cache.cpp cache/engine.cpp cache/memory.cpp cache/reporter.cpp cache/tiers.cpp
   manifest/fields.cpp manifest/manifest.cpp)
 add_library(jitcast::jitcast ALIAS jitcast)
 target_compile_features(jitcast PUBLIC cxx_std_20)
@@ -22,8 +24,15 @@ target_link_libraries(jitcast PRIVATE
 set_source_files_properties(seal/toolkit.cpp PROPERTIES
   COMPILE_DEFINITIONS "JITCAST_DEFAULT_TOOLKIT=\"${JITCAST_DEFAULT_TOOLKIT}\"")
 
+# For the program alone, so that no host gets libhdf5 from jitcast.
+add_library(jitcast_upkeep STATIC
+  upkeep/debris.cpp upkeep/gc.cpp upkeep/hdf5_check.cpp upkeep/pack_writer.cpp
+  upkeep/packing.cpp upkeep/policy.cpp upkeep/rewrite.cpp upkeep/survey.cpp
+  upkeep/tour.cpp upkeep/uses.cpp upkeep/verify.cpp)
+target_link_libraries(jitcast_upkeep PUBLIC jitcast jitcast_internal PRIVATE HDF5::HDF5)
+
 add_library(jitcast_mpi SHARED
-  mpi/cache.cpp mpi/channel.cpp mpi/dispatcher.cpp mpi/groups.cpp
+  mpi/cache.cpp mpi/channel.cpp mpi/dispatcher.cpp mpi/exchange.cpp mpi/groups.cpp
   mpi/leader.cpp mpi/mounts.cpp mpi/node.cpp mpi/sealing.cpp
   mpi/topology.cpp mpi/workshop.cpp)
 add_library(jitcast::mpi ALIAS jitcast_mpi)

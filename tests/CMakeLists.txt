@@ -29,9 +29,10 @@ file(CREATE_LINK ${headers} ${counting_toolkit}/include SYMBOLIC)
 add_executable(jitcast-test-job mpi/job.cpp)
 target_link_libraries(jitcast-test-job PRIVATE jitcast::mpi jitcast_internal)
 
-add_library(test_support STATIC support/command.cpp support/kernels.cpp support/scratch.cpp)
+add_library(test_support STATIC
+  support/child.cpp support/command.cpp support/faults.cpp support/kernels.cpp support/samples.cpp support/scratch.cpp)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC jitcast::mpi jitcast_direct GTest::gmock)
+target_link_libraries(test_support PUBLIC jitcast::mpi jitcast_direct jitcast_upkeep GTest::gmock ${CMAKE_DL_LIBS})
 target_compile_options(test_support PUBLIC -O0) # Optimizing tests costs more time than it saves.
 target_compile_definitions(test_support PUBLIC
   JITCAST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -42,20 +43,35 @@ target_compile_definitions(test_support PUBLIC
   JITCAST_TEST_JOB="$<TARGET_FILE:jitcast-test-job>")
 
 add_executable(jitcast-tests
-  apps/program_test.cpp archive/archive_test.cpp cache/cache_test.cpp core/request_test.cpp core/text_test.cpp
+  apps/program_test.cpp apps/upkeep_test.cpp
+  archive/archive_test.cpp archive/format_test.cpp archive/host_test.cpp
+  archive/names_test.cpp archive/pack_test.cpp
+  cache/cache_test.cpp cache/tiers_test.cpp core/quantity_test.cpp core/request_test.cpp core/text_test.cpp
   manifest/manifest_test.cpp mpi/decisions_test.cpp mpi/job_test.cpp seal/fingerprint_test.cpp
-  seal/leaks_test.cpp seal/same_code_test.cpp seal/scan_test.cpp toolchain/compile_test.cpp)
-target_link_libraries(jitcast-tests PRIVATE test_support GTest::gmock_main)
+  seal/leaks_test.cpp seal/same_code_test.cpp seal/scan_test.cpp toolchain/compile_test.cpp
+  upkeep/gc_test.cpp upkeep/policy_test.cpp upkeep/verify_test.cpp)
+target_link_libraries(jitcast-tests PRIVATE test_support HDF5::HDF5 GTest::gmock_main)
 
-add_executable(jitcast-rank-tests mpi/ranks.cpp mpi/collective_test.cpp mpi/groups_test.cpp mpi/nodes_test.cpp)
+add_executable(jitcast-shared-tests
+  shared/claims_test.cpp shared/faults_test.cpp shared/fixture.cpp shared/soak_test.cpp shared/users_test.cpp)
+target_link_libraries(jitcast-shared-tests PRIVATE test_support GTest::gmock_main)
+
+add_executable(jitcast-rank-tests
+  mpi/ranks.cpp mpi/archive_test.cpp mpi/collective_test.cpp mpi/groups_test.cpp mpi/nodes_test.cpp)
 target_link_libraries(jitcast-rank-tests PRIVATE test_support)
 
 # Built here so that the warnings and the linters cover them; install/check builds them as an outsider.
 add_library(consumers OBJECT install/consumer/alone.cpp install/consumer/together.cpp)
 target_link_libraries(consumers PRIVATE jitcast::mpi)
 
+# Likewise; fuzz/run builds them with libFuzzer.
+add_library(fuzz_targets OBJECT fuzz/entry.cpp fuzz/main.cpp fuzz/pack.cpp fuzz/scan.cpp fuzz/use.cpp)
+target_link_libraries(fuzz_targets PRIVATE jitcast::jitcast jitcast_internal)
+target_compile_options(fuzz_targets PRIVATE -O0)
+
 file(STRINGS oversubscribe.env environment REGEX "^[A-Z]")
 gtest_discover_tests(jitcast-tests TEST_FILTER "-JobOn*" TEST_LIST discovered DISCOVERY_TIMEOUT 60)
+gtest_discover_tests(jitcast-shared-tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 # gtest_discover_tests cannot pass on a property that is a list.
 file(CONFIGURE OUTPUT discovered.cmake @ONLY CONTENT [[
 set_tests_properties(${discovered} PROPERTIES ENVIRONMENT "@environment@" TIMEOUT 300)
@@ -72,6 +88,7 @@ set(rank_tests $<TARGET_FILE:jitcast-rank-tests>)
 foreach(ranks 1 2 3 7 32)
   add_launched_test(Ranks.${ranks} ${MPIEXEC_EXECUTABLE} -n ${ranks} ${rank_tests} --gtest_filter=Collective.*:Messages.*)
 endforeach()
+add_launched_test(Ranks.Jobs ${MPIEXEC_EXECUTABLE} -n 8 ${rank_tests} --gtest_filter=JobsOnOneArchive.*)
 add_launched_test(Nodes.ThreeUneven ${cluster} --
   ${MPIEXEC_EXECUTABLE} -H n1:1,n2:4,n3:2 ${rank_tests} --gtest_filter=Collective.*:Nodes.*)
 add_launched_test(Nodes.FourInterleaved ${cluster} --
@@ -80,7 +97,14 @@ add_launched_test(Nodes.Job ${cluster} -- $<TARGET_FILE:jitcast-tests> --gtest_f
 add_launched_test(Gluster.Ranks ${cluster} --gluster --
   ${MPIEXEC_EXECUTABLE} -H n1:2,n2:1,n3:1,n4:2 ${rank_tests} --gtest_filter=SharedFilesystem.*)
 add_launched_test(Gluster.Job ${cluster} --gluster -- $<TARGET_FILE:jitcast-tests> --gtest_filter=JobOnSharedFilesystem.*)
+add_launched_test(Gluster.Jobs ${cluster} --gluster --
+  ${MPIEXEC_EXECUTABLE} -H n1:2,n2:2,n3:2,n4:2 ${rank_tests} --gtest_filter=JobsOnOneArchive.*)
+foreach(suite Claiming Faults Injected Soak Users)
+  add_launched_test(Gluster.${suite} ${cluster} --gluster -- $<TARGET_FILE:jitcast-shared-tests> --gtest_filter=${suite}*)
+endforeach()
+add_launched_test(Fuzz ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run ${PROJECT_BINARY_DIR}/fuzz -seed=1 -runs=20000)
 add_launched_test(Install ${CMAKE_CURRENT_SOURCE_DIR}/install/check
   ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER} ${MPI_CXX_COMPILER} ${MPIEXEC_EXECUTABLE})
 add_dependencies(jitcast-tests counting_nvrtc jitcast_cli jitcast-startup jitcast-test-job)
+add_dependencies(jitcast-shared-tests counting_nvrtc jitcast_cli)
 add_dependencies(jitcast-rank-tests counting_nvrtc)

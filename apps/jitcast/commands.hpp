@@ -12,6 +12,8 @@ enum ExitStatus { Fine = 0, Failed = 1, WrongInput = 2 };
 
 struct CommonArguments {
   std::string archive;
+  std::string local_archive;
+  std::vector<std::string> site_archives;
   std::string toolkit;
   unsigned jobs = 0;
   bool json = false;
@@ -36,10 +38,20 @@ struct WarmArguments {
   bool no_mpi = false;
 };
 
+struct GcArguments {
+  std::optional<std::string> max_size;
+  std::optional<std::string> older_than;
+  bool dry_run = false;
+};
+
 ExitStatus compile(const CommonArguments& common, const CompileArguments& arguments);
 ExitStatus warm(const CommonArguments& common, const WarmArguments& arguments);
 ExitStatus ls(const CommonArguments& common);
 ExitStatus show(const CommonArguments& common, const std::string& fingerprint);
 ExitStatus extract(const CommonArguments& common, const std::string& fingerprint, const std::string& out);
+ExitStatus stats(const CommonArguments& common);
+ExitStatus verify(const CommonArguments& common, bool repair);
+ExitStatus pack(const CommonArguments& common);
+ExitStatus gc(const CommonArguments& common, const GcArguments& arguments);
 
 }  // namespace jitcast::cli

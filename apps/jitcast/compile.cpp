@@ -29,7 +29,7 @@ ExitStatus compile(const CommonArguments& common, const CompileArguments& argume
     const auto image = result.artifact().image();
     write_file(arguments.out, {reinterpret_cast<const char*>(image.data()), image.size()});
   }
-  const Report report{1, cache.counters().compiles, {Outcome::of(request, result)}};
+  const Report report{1, cache.counters().compiles, cache.counters().waits, {Outcome::of(request, result)}};
   report.print(common.json);
   return report.status();
 }

@@ -39,7 +39,7 @@ Entry find_entry(const Archive& archive, const std::string& prefix) {
   fail_on(warnings);
   if (!entry) {
     throw Error(ErrorCode::Input,
-                fmt::format("no fingerprint in {} starts with {}", archive.folder().native(), prefix));
+                fmt::format("no fingerprint in {} starts with {}", archive.folder().path().native(), prefix));
   }
   return std::move(*entry);
 }

@@ -33,9 +33,9 @@ ExitStatus ls(const CommonArguments& common) {
 
   if (kernels.empty() && status == Fine) {
     std::error_code ignored;
-    fmt::print(
-        stderr, "jitcast: {} {}\n", printable(archive.folder().native()),
-        std::filesystem::exists(archive.folder(), ignored) ? "holds no kernels" : "does not exist yet");
+    fmt::print(stderr, "jitcast: {} {}\n", printable(archive.folder().path().native()),
+               std::filesystem::exists(archive.folder().path(), ignored) ? "holds no kernels"
+                                                                         : "does not exist yet");
   }
   if (common.json) {
     print_json(kernels);

@@ -12,6 +12,7 @@ constexpr const char* Overview = R"(Examples:
   mpirun -n 32 jitcast warm kernels.toml --archive /scratch/me/kernels
   jitcast ls
   jitcast show 3fa9
+  jitcast gc --max-size 20G --older-than 90d
 
 Exit status: 0 fine; 1 a compile failed, or damage was found; 2 wrong usage or input.)";
 
@@ -35,24 +36,37 @@ A manifest; its paths are relative to it:
   sweep = { ORDER = [2, 4, 6] })";
 
 /// An option that takes one value each time that it is given.
-void add_list(CLI::App& command, const char* flags, std::vector<std::string>& values, const char* type,
-              const char* help) {
-  command.add_option(flags, values, help)->type_name(type)->allow_extra_args(false);
+CLI::Option* add_list(CLI::App& command, const char* flags, std::vector<std::string>& values,
+                      const char* type, const char* help) {
+  return command.add_option(flags, values, help)->type_name(type)->allow_extra_args(false);
 }
 
 /// An empty path is usually a shell variable that was not set.
+std::string problem_with_path(const std::string& value) {
+  if (value == "-") return "\"-\" is not a stream here; name a file";
+  return value.empty() ? "the path is empty" : "";
+}
+
 CLI::Option* add_path(CLI::App& command, const char* flags, std::string& path, const char* type,
                       const char* help) {
-  return command.add_option(flags, path, help)->type_name(type)->check([](const std::string& value) {
-    if (value == "-") return "\"-\" is not a stream here; name a file";
-    return value.empty() ? "the path is empty" : "";
-  });
+  return command.add_option(flags, path, help)->type_name(type)->check(problem_with_path);
 }
 
 void add_common(CLI::App& command, CommonArguments& common) {
   add_path(command, "--archive", common.archive, "DIR",
            "The archive [$JITCAST_ARCHIVE, else ~/.cache/jitcast]");
   command.add_flag("--json", common.json, "Print one JSON value");
+}
+
+/// For the commands that compile.
+void add_cache_options(CLI::App& command, CommonArguments& common) {
+  add_path(command, "--local-archive", common.local_archive, "DIR",
+           "An archive on this node, searched first [$JITCAST_LOCAL_ARCHIVE]");
+  add_list(command, "--site-archive", common.site_archives, "DIR",
+           "A read-only archive, searched last [$JITCAST_SITE_ARCHIVES]")
+      ->check(problem_with_path);
+  add_path(command, "--toolkit", common.toolkit, "DIR",
+           "The CUDA toolkit [$JITCAST_TOOLKIT, $CUDA_HOME, $CUDA_PATH]");
 }
 
 int run(int argc, char** argv) {
@@ -69,7 +83,6 @@ int run(int argc, char** argv) {
     add_common(command, common);
     return command;
   };
-  const char* toolkit_help = "The CUDA toolkit [$JITCAST_TOOLKIT, $CUDA_HOME, $CUDA_PATH]";
 
   CompileArguments one;
   CLI::App& compiling = add_command("compile", "Get one kernel through the cache", CompileExamples,
@@ -84,7 +97,7 @@ int run(int argc, char** argv) {
   compiling.add_option("--emit", one.emit, "The output [cubin]")
       ->check(CLI::IsMember({"cubin", "ptx", "ltoir"}));
   add_path(compiling, "-o", one.out, "OUT", "Also write the output to this file");
-  add_path(compiling, "--toolkit", common.toolkit, "DIR", toolkit_help);
+  add_cache_options(compiling, common);
 
   WarmArguments many;
   CLI::App& warming = add_command("warm", "Get every kernel of a manifest, alone or under mpirun or srun",
@@ -95,7 +108,7 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(1, 4096));
   warming.add_flag("--mpi", many.mpi, "Start MPI even with no launcher in sight")
       ->excludes(warming.add_flag("--no-mpi", many.no_mpi, "Work alone even under a launcher"));
-  add_path(warming, "--toolkit", common.toolkit, "DIR", toolkit_help);
+  add_cache_options(warming, common);
 
   add_command("ls", "List the archive's kernels",
               "Example:\n  jitcast ls --archive /scratch/me/kernels --json", [&] { return ls(common); });
@@ -113,6 +126,28 @@ int run(int argc, char** argv) {
                                      [&] { return extract(common, fingerprint, out); });
   extracting.add_option("FP", fingerprint, fingerprint_help)->required();
   add_path(extracting, "-o", out, "OUT", "The file to write")->required();
+
+  add_command("stats", "Count the archive's kernels, files and bytes", "Example:\n  jitcast stats --json",
+              [&] { return stats(common); });
+
+  bool repair = false;
+  add_command("verify", "Check every byte of the archive", "Example:\n  jitcast verify --repair", [&] {
+    return verify(common, repair);
+  }).add_flag("--repair", repair, "Keep what is sound in a damaged file, and remove it");
+
+  add_command("pack", "Merge the archive's small files into one",
+              "Example:\n  jitcast pack --archive /scratch/me/kernels", [&] { return pack(common); });
+
+  GcArguments limits;
+  CLI::App& collecting = add_command("gc", "Remove unused kernels and the files of dead writers, and pack",
+                                     "Example:\n  jitcast gc --max-size 20G --older-than 90d --dry-run",
+                                     [&] { return gc(common, limits); });
+  collecting
+      .add_option("--max-size", limits.max_size, "Remove the least recently used until it fits, as in 20G")
+      ->type_name("SIZE");
+  collecting.add_option("--older-than", limits.older_than, "Remove those not used for this long, as in 90d")
+      ->type_name("TIME");
+  collecting.add_flag("--dry-run", limits.dry_run, "Only say what would be removed");
 
   try {
     app.parse(argc, argv);

@@ -84,7 +84,11 @@ void Report::print(bool json) const {
   if (json) {
     Json list = Json::array();
     for (const Outcome& kernel : kernels) list.push_back(json_of(kernel));
-    print_json({{"ranks", ranks}, {"compiled", compiled}, {"failed", failed}, {"kernels", std::move(list)}});
+    print_json({{"ranks", ranks},
+                {"compiled", compiled},
+                {"failed", failed},
+                {"waited", waited},
+                {"kernels", std::move(list)}});
     return;
   }
   if (kernels.size() == 1 && failed == 1) return;

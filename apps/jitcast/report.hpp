@@ -34,6 +34,7 @@ struct Outcome {
 struct Report {
   int ranks = 1;
   std::uint64_t compiled = 0;
+  std::uint64_t waited = 0;
   std::vector<Outcome> kernels;
 
   [[nodiscard]] ExitStatus status() const;

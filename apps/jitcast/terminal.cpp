@@ -29,7 +29,11 @@ ExitStatus exit_status_of(ErrorCode code) {
 }
 
 Settings settings_of(const CommonArguments& common, bool progress) {
-  Settings settings{.archive = common.archive, .toolkit = common.toolkit, .max_compiles = common.jobs};
+  Settings settings{.archive = common.archive,
+                    .local_archive = common.local_archive,
+                    .site_archives = {common.site_archives.begin(), common.site_archives.end()},
+                    .toolkit = common.toolkit,
+                    .max_compiles = common.jobs};
   if (progress && ::isatty(STDERR_FILENO) != 0) settings.on_progress = draw_progress;
   return settings;
 }
@@ -42,19 +46,25 @@ void print_warning(std::string_view message) {
   fmt::print(stderr, "jitcast: warning: {}\n", printable(message));
 }
 
-void print_table(const std::vector<Row>& rows) {
+std::string table_text(const std::vector<Row>& rows) {
   std::vector<std::size_t> widths;
   for (const Row& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t at = 0; at < row.size(); ++at)
       widths[at] = std::max(widths[at], printable(row[at]).size());
   }
+  std::string text;
   for (const Row& row : rows) {
     std::string line;
     for (std::size_t at = 0; at < row.size(); ++at)
       line += fmt::format("{:<{}}", printable(row[at]), widths[at] + 2);
-    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+    text.append(text.empty() ? "" : "\n").append(line, 0, line.find_last_not_of(' ') + 1);
   }
+  return text;
+}
+
+void print_table(const std::vector<Row>& rows) {
+  if (!rows.empty()) fmt::print("{}\n", table_text(rows));
 }
 
 void print_json(const Json& value) { fmt::print("{}\n", dump(value, 2)); }

@@ -22,6 +22,8 @@ Settings settings_of(const CommonArguments& common, bool progress = true);
 
 void print_error(std::string_view message);
 void print_warning(std::string_view message);
+/// Without the last line's end.
+std::string table_text(const std::vector<Row>& rows);
 void print_table(const std::vector<Row>& rows);
 void print_json(const Json& value);
 /// Throws Error if stdout lost anything.

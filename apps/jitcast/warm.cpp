@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -7,6 +9,7 @@
 #include "manifest/manifest.hpp"
 #include "report.hpp"
 #include "terminal.hpp"
+#include "upkeep/packing.hpp"
 #include "world.hpp"
 
 namespace jitcast::cli {
@@ -25,7 +28,7 @@ Report warm_with(AnyCache& cache, const std::vector<ManifestKernel>& kernels) {
   requests.reserve(kernels.size());
   for (const ManifestKernel& kernel : kernels) requests.push_back(kernel.request);
   const std::vector<Result> results = cache.get_all(requests);
-  Report report{1, cache.counters().compiles, {}};
+  Report report{1, cache.counters().compiles, cache.counters().waits, {}};
   for (std::size_t index = 0; index < kernels.size(); ++index) {
     report.kernels.push_back(Outcome::of(requests[index], results[index]));
     report.kernels.back().sweep = kernels[index].sweep;
@@ -33,11 +36,42 @@ Report warm_with(AnyCache& cache, const std::vector<ManifestKernel>& kernels) {
   return report;
 }
 
+/// Packs the shared archive if that is due. Trouble here does not fail the run, whose kernels are ready.
+void pack_if_due(const CommonArguments& common, const Report& report) try {
+  std::fflush(stdout);
+  std::vector<Fingerprint> kernels;
+  for (const Outcome& kernel : report.kernels) {
+    if (const auto fingerprint = Digest::from_hex(kernel.fingerprint)) kernels.push_back(*fingerprint);
+  }
+  const Archive archive(common.archive);
+  if (!upkeep::is_due_for_packing(archive, kernels)) return;
+  archive.close_packs();
+  upkeep::Tour tour(archive.folder());
+  upkeep::pack(tour);
+  if (const auto findings = tour.findings(); !findings.empty()) {
+    print_warning(fmt::format("while packing: {}{}", findings.front().message,
+                              findings.size() > 1 ? " (and more, which `jitcast pack` lists)" : ""));
+  }
+} catch (const std::runtime_error&) {
+  return;  // The default archive is refused, as the cache has said.
+}
+
+/// Settings that also note whether the cache has warned. An archive in trouble is not packed.
+Settings watching(Settings settings, bool& warned) {
+  settings.on_warning = [&warned](std::string_view message) {
+    warned = true;
+    fmt::print(stderr, "jitcast: warning: {}\n", message);
+  };
+  return settings;
+}
+
 ExitStatus warm_alone(const CommonArguments& common, const WarmArguments& arguments) {
   const auto kernels = parse_manifest(read_manifest(arguments.manifest), arguments.manifest, arguments.archs);
-  Cache cache(settings_of(common));
+  bool warned = false;
+  Cache cache(watching(settings_of(common), warned));
   const Report report = warm_with(cache, kernels);
   report.print(common.json);
+  if (!warned) pack_if_due(common, report);
   return report.status();
 }
 
@@ -52,9 +86,11 @@ ExitStatus warm_together(const CommonArguments& common, const WarmArguments& arg
   }
   if (world.any_problem(problem)) return WrongInput;
 
-  mpi::Cache cache(MPI_COMM_WORLD, settings_of(common, world.is_first()));
+  bool warned = false;
+  mpi::Cache cache(MPI_COMM_WORLD, watching(settings_of(common, world.is_first()), warned));
   const Report report = world.merge(warm_with(cache, kernels));
   if (world.is_first()) report.print(common.json);
+  if (world.is_first() && !warned) pack_if_due(common, report);
   return world.agree(report.status());
 }
 

@@ -20,14 +20,15 @@ struct Counters {
   std::uint64_t requests = 0;      ///< Requests made of it.
   std::uint64_t memory_hits = 0;   ///< Of those, answered from memory.
   std::uint64_t failures = 0;      ///< Of those, answered with an error.
-  std::uint64_t archive_hits = 0;  ///< Artifacts that this process read from the archive, for any rank.
+  std::uint64_t archive_hits = 0;  ///< Artifacts that this process read from an archive, for any rank.
   std::uint64_t compiles = 0;      ///< Runs of NVRTC in this process, for any rank, failed ones too.
+  std::uint64_t waits = 0;  ///< Kernels for which it waited, for any rank, because another had claimed them.
   std::uint64_t memory_bytes = 0;  ///< What the memory tier holds now.
 };
 
-/// Kernels from memory, else from the archive, else from the compiler. Every method is thread-safe.
+/// Kernels from memory, else from an archive, else from the compiler. Every method is thread-safe.
 ///
-/// Trouble with the archive is a warning and never an error.
+/// Trouble with an archive is a warning and never an error. No call uses libhdf5, or leaves a file open.
 class Cache {
  public:
   /// Touches no file.
@@ -36,7 +37,7 @@ class Cache {
   Cache& operator=(Cache&& other) noexcept;
   ~Cache();
 
-  /// Threads that want the same kernel share one compile. Throws Error if the request fails.
+  /// Threads and processes that want the same kernel share one compile. Throws Error if the request fails.
   Artifact get(const Request& request);
   /// One result for each request, in order. Misses compile in parallel, and a failure affects no other
   /// result.

@@ -16,7 +16,7 @@ namespace jitcast::mpi {
 /// Collective calls must come in the same order on all ranks, from a thread that may call MPI. They compile
 /// on other threads, which never call MPI: MPI_THREAD_FUNNELED is enough.
 ///
-/// In `get_all`, the `archive` and `max_compiles` of each node's lowest rank hold for that node.
+/// In `get_all`, the archives, `lease` and `max_compiles` of each node's lowest rank hold for that node.
 class Cache {
  public:
   /// Collective. Duplicates `comm`, which stays the caller's; an intercommunicator means both its groups.

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <filesystem>
 #include <functional>
 #include <string_view>
+#include <vector>
 
 namespace jitcast {
 
@@ -11,8 +13,14 @@ namespace jitcast {
 ///
 /// The callbacks run one at a time, on any thread. They must not call the cache; what they throw is dropped.
 struct Settings {
-  /// Default: $JITCAST_ARCHIVE, else $XDG_CACHE_HOME/jitcast, else ~/.cache/jitcast.
+  /// The archive that jobs share. Default: $JITCAST_ARCHIVE, else $XDG_CACHE_HOME/jitcast, else
+  /// ~/.cache/jitcast.
   std::filesystem::path archive{};
+  /// An archive on the node's own disk. It is searched first, and gets a copy of what is found elsewhere or
+  /// compiled. Default: $JITCAST_LOCAL_ARCHIVE, else none.
+  std::filesystem::path local_archive{};
+  /// Searched last, in order, and never written. Default: $JITCAST_SITE_ARCHIVES, split at colons.
+  std::vector<std::filesystem::path> site_archives{};
   /// The CUDA toolkit's folder. Default: $JITCAST_TOOLKIT, $CUDA_HOME or $CUDA_PATH; with none of them set,
   /// the toolkit that jitcast was built beside, else /usr/local/cuda.
   std::filesystem::path toolkit{};
@@ -21,6 +29,9 @@ struct Settings {
   /// Compiles that one `get_all` runs at once; in a collective, on each node. Each may take 250 MB.
   /// Default: the CPUs that the process, or the node's ranks together, may use, up to 16.
   unsigned max_compiles = 0;
+  /// The longest that a dead job's claim on a kernel delays this one: 0.1 s to 1 h. The jobs of one archive
+  /// should agree on it. Default: $JITCAST_LEASE, else 10 s.
+  std::chrono::milliseconds lease{};
   /// Receives each warning. Default: a line on stderr.
   std::function<void(std::string_view message)> on_warning{};
   /// Called as the kernels that `get_all` did not have in memory are found or compiled. In a collective,

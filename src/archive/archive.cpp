@@ -2,165 +2,167 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <pwd.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
+#include <set>
 
-#include "core/file.hpp"
+#include "archive/names.hpp"
 
 namespace jitcast {
-namespace fs = std::filesystem;
 namespace {
 
-constexpr std::size_t FingerprintDigits = 32;
-
-fs::path variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
+void add_unreadable(Warnings& warnings, const std::exception& error) {
+  warnings.add(Trouble::Unavailable, fmt::format("the archive is unreadable: {}", error.what()));
 }
 
-fs::path user_cache_folder() {
-  if (fs::path cache = variable("XDG_CACHE_HOME"); cache.is_absolute()) return cache;
-  if (const fs::path home = variable("HOME"); !home.empty()) return home / ".cache";
-  passwd user{};
-  passwd* found = nullptr;
-  std::array<char, 4096> strings{};
-  ::getpwuid_r(::geteuid(), &user, strings.data(), strings.size(), &found);
-  return fs::path(found != nullptr ? user.pw_dir : "/nonexistent") / ".cache";
-}
-
-fs::path subfolder_of(std::string_view hex) { return fs::path("loose") / hex.substr(0, 2); }
-
-/// The fingerprint in "<fingerprint>.<nonce>.h5". Empty for any other name.
-std::optional<Fingerprint> fingerprint_in(const std::string& name) {
-  if (name.find_first_not_of("0123456789abcdef") != FingerprintDigits || name[FingerprintDigits] != '.' ||
-      !name.ends_with(".h5")) {
-    return std::nullopt;
+/// Empty, with a warning, if `list` throws.
+template <class List>
+std::vector<std::string> try_list(Warnings& warnings, List list) {
+  try {
+    return list();
+  } catch (const std::exception& error) {
+    add_unreadable(warnings, error);
+    return {};
   }
-  const auto half = [&](std::size_t at) { return std::stoull(name.substr(at, 16), nullptr, 16); };
-  return Fingerprint{half(0), half(16)};
-}
-
-/// List, don't stat: a network filesystem remembers a miss, also that of a folder, until its parent is
-/// listed. So a folder that seems missing is looked for from above, as far up as `top`.
-std::vector<std::string> list_folder(const fs::path& path, const fs::path& top, std::error_code& failure) {
-  fs::directory_iterator entry(path, failure);
-  if (failure == std::errc::no_such_file_or_directory && path != top && path.has_filename()) {
-    std::error_code ignored;
-    const std::vector<std::string> above = list_folder(path.parent_path(), top, ignored);
-    if (std::find(above.begin(), above.end(), path.filename()) != above.end()) {
-      entry = fs::directory_iterator(path, failure);
-    }
-  }
-  std::vector<std::string> names;
-  for (; !failure && entry != fs::directory_iterator(); entry.increment(failure)) {
-    names.push_back(entry->path().filename());
-  }
-  return names;
 }
 
 }  // namespace
 
-Archive::Archive(const fs::path& setting) : folder_(setting.empty() ? variable("JITCAST_ARCHIVE") : setting) {
-  if (folder_.empty()) {
-    folder_ = user_cache_folder() / "jitcast";
-    is_default_ = true;
+Archive::Names Archive::list_packs() const {
+  Names names;
+  for (const std::string& name : folder_.list(PackFolder)) {
+    if (is_pack_name(name)) names.push_back(fmt::format("{}/{}", PackFolder, name));
   }
-  std::error_code failure;
-  if (fs::path whole = fs::absolute(folder_, failure); !failure) folder_ = std::move(whole);
-  if (!folder_.has_filename()) folder_ = folder_.parent_path();
-}
-
-std::vector<std::string> Archive::names_in(const fs::path& subfolder) const {
-  // The folders above the archive may be large, and after its first miss a cache makes the archive itself.
-  const fs::path top = looked_above_.exchange(true) ? folder_ : folder_.root_path();
-  std::error_code failure;
-  std::vector<std::string> names = list_folder(folder_ / subfolder, top, failure);
-  if (failure && failure != std::errc::no_such_file_or_directory) {
-    throw std::system_error(failure, "cannot list " + (folder_ / subfolder).native());
-  }
+  const std::lock_guard lock(mutex_);
+  pack_names_ = names;
   return names;
 }
 
-void Archive::create_folders(const fs::path& subfolder) const {
-  const fs::path path = folder_ / subfolder;
-  std::error_code failure;
-  if (is_default_) {
-    fs::create_directories(folder_.parent_path(), failure);
-    ::mkdir(folder_.c_str(), 0700);
+Archive::Names Archive::known_packs() const {
+  if (const std::lock_guard lock(mutex_); pack_names_) return *pack_names_;
+  return list_packs();
+}
+
+std::shared_ptr<const Pack> Archive::open_pack(const std::string& name) const {
+  // The host has its own use for descriptors, and only an archive in disarray has this many packs.
+  constexpr std::size_t MostOpen = 32;
+  const std::lock_guard lock(mutex_);
+  if (const auto open = open_packs_.find(name); open != open_packs_.end()) return open->second;
+  auto pack = std::make_shared<const Pack>(folder_ / name);
+  if (open_packs_.size() < MostOpen) open_packs_[name] = pack;
+  return pack;
+}
+
+void Archive::close_packs() const {
+  const std::lock_guard lock(mutex_);
+  open_packs_.clear();
+}
+
+/// What `read` returns, or false if the file is bad or gone.
+template <class Read>
+bool Archive::try_file(const std::string& name, Warnings& warnings, Read read) const {
+  try {
+    return read();
+  } catch (const BadFile& bad) {
+    warnings.add(
+        bad.trouble(),
+        fmt::format("{} {}; it is not used{}", folder_ / name, bad.what(),
+                    bad.trouble() == Trouble::Damaged ? ", and `jitcast verify --repair` removes it" : ""));
+  } catch (const std::system_error& error) {
+    if (!folder_.is_gone(error, name)) add_unreadable(warnings, error);
+    const std::lock_guard lock(mutex_);
+    open_packs_.erase(name);
+  } catch (const std::exception& error) {
+    add_unreadable(warnings, error);
   }
-  // Each try can lose the race for one folder to another node, and then remember that folder as missing.
-  constexpr int Tries = 4;
-  for (int tried = 1; fs::create_directories(path, failure), failure; ++tried) {
-    if (tried == Tries) throw std::system_error(failure, "cannot create " + path.native());
-    list_folder(path, path.root_path(), failure);
+  return false;
+}
+
+/// Gives `look` each pack that is not among `seen`, until it returns true. A packer publishes before it
+/// removes, but a listing that overlaps both may show neither pack. So this ends only when two listings
+/// agree.
+template <class Look>
+bool Archive::each_pack(Names seen, Warnings& warnings, Look look) const {
+  constexpr int MostListings = 32;
+  for (int listing = 0; listing < MostListings; ++listing) {
+    Names names = try_list(warnings, [&] { return list_packs(); });
+    if (names == seen) break;
+    for (const std::string& name : names) {
+      if (std::binary_search(seen.begin(), seen.end(), name)) continue;
+      if (try_file(name, warnings, [&] { return look(*open_pack(name)); })) return true;
+    }
+    seen = std::move(names);
   }
+  return false;
 }
 
 std::optional<Entry> Archive::find(const Fingerprint& fingerprint, Warnings& warnings) const {
-  const fs::path subfolder = subfolder_of(fingerprint.hex());
+  std::optional<Entry> entry;
+  const auto look = [&](const Pack& pack) { return (entry = pack.find(fingerprint)).has_value(); };
   Warnings bad_copies;
-  const auto unreadable = [&](const std::exception& error) {
-    bad_copies.add(Trouble::Unavailable, fmt::format("the archive is unreadable: {}", error.what()));
-  };
-  try {
-    for (const std::string& name : names_in(subfolder)) {
-      if (fingerprint_in(name) != fingerprint) continue;
-      const fs::path path = folder_ / subfolder / name;
-      try {
-        const File file(path, O_RDONLY | O_NONBLOCK);
-        return decode_entry(read_entry(file), fingerprint);
-      } catch (const BadFile& bad) {
-        bad_copies.add(bad.trouble(), fmt::format("{} {}; it is not used", path.native(), bad.what()));
-      } catch (const std::system_error& error) {
-        const bool vanished = error.code().value() == ENOENT || error.code().value() == ESTALE;
-        if (!vanished) unreadable(error);
-      }
-    }
-  } catch (const std::exception& error) {
-    unreadable(error);
+  Warnings listed_again_below;
+  const Names known = try_list(listed_again_below, [&] { return known_packs(); });
+  for (const std::string& name : known) {
+    if (try_file(name, bad_copies, [&] { return look(*open_pack(name)); })) return entry;
   }
-  warnings.add(bad_copies);
+  const std::string subfolder = loose_folder_of(fingerprint);
+  for (const std::string& file : try_list(bad_copies, [&] { return folder_.list(subfolder); })) {
+    if (entry_named(subfolder, file) != fingerprint) continue;
+    const std::string name = fmt::format("{}/{}", subfolder, file);
+    const auto read = [&] {
+      entry = decode_entry(read_entry(File(folder_ / name, O_RDONLY | O_NONBLOCK)), fingerprint);
+      return true;
+    };
+    if (try_file(name, bad_copies, read)) return entry;
+  }
+  // Entries only move from loose files to packs, so in this order none slips past.
+  if (each_pack(known, bad_copies, look)) return entry;
+  warnings.add_once_each(bad_copies);
   return std::nullopt;
 }
 
-void Archive::publish(const ArtifactData& artifact, std::string_view inputs, Warnings& warnings) const {
-  const std::string hex = artifact.fingerprint.hex();
+bool Archive::is_packed(const Fingerprint& fingerprint) const {
+  Warnings ignored;
+  const Names known = try_list(ignored, [&] { return known_packs(); });
+  return std::any_of(known.begin(), known.end(), [&](const std::string& name) {
+    return try_file(name, ignored, [&] { return open_pack(name)->locate(fingerprint).has_value(); });
+  });
+}
+
+bool Archive::publish(const ArtifactData& artifact, std::string_view inputs, Warnings& warnings) const {
   try {
     const std::string bytes = encode_entry(artifact, inputs);
-    create_folders(subfolder_of(hex));
-    // A name that has never existed: renaming over one fails its readers on network filesystems.
-    const std::string stem = folder_ / subfolder_of(hex) / fmt::format("{}.{}", hex, nonce());
-    write_atomically(stem + ".h5", stem + ".tmp", bytes);
+    const std::string subfolder = loose_folder_of(artifact.fingerprint);
+    folder_.within(subfolder, [&] {
+      // A name that has never existed: renaming over one fails its readers on network filesystems.
+      const std::string stem =
+          folder_ / fmt::format("{}/{}.{}", subfolder, artifact.fingerprint.hex(), nonce());
+      write_atomically(stem + Published, stem + Temporary, bytes);
+    });
+    return true;
   } catch (const std::exception& error) {
     warnings.add(Trouble::Unavailable, fmt::format("kernels are not being archived: {}", error.what()));
+    return false;
   }
 }
 
 std::vector<Fingerprint> Archive::list(std::string_view prefix, Warnings& warnings) const {
-  const auto names = [&](const fs::path& subfolder) -> std::vector<std::string> {
-    try {
-      return names_in(subfolder);
-    } catch (const std::system_error& error) {
-      warnings.add(Trouble::Unavailable, fmt::format("the archive is unreadable: {}", error.what()));
-      return {};
-    }
+  std::set<Fingerprint> found;
+  const auto add = [&](const Fingerprint& fingerprint) {
+    if (fingerprint.hex().starts_with(prefix)) found.insert(fingerprint);
   };
-  std::vector<Fingerprint> found;
-  for (const std::string& digits : names("loose")) {
-    if (digits.size() != 2 || !digits.starts_with(prefix.substr(0, 2))) continue;
-    for (const std::string& name : names(subfolder_of(digits))) {
-      const auto fingerprint = fingerprint_in(name);
-      if (fingerprint && name.starts_with(prefix) && name.starts_with(digits)) found.push_back(*fingerprint);
+  for (const std::string& digits : try_list(warnings, [&] { return folder_.list(LooseFolder); })) {
+    if (!is_loose_folder(digits) || !digits.starts_with(prefix.substr(0, 2))) continue;
+    const std::string subfolder = fmt::format("{}/{}", LooseFolder, digits);
+    for (const std::string& name : try_list(warnings, [&] { return folder_.list(subfolder); })) {
+      if (const auto fingerprint = entry_named(subfolder, name)) add(*fingerprint);
     }
   }
-  std::sort(found.begin(), found.end());
-  found.erase(std::unique(found.begin(), found.end()), found.end());
-  return found;
+  each_pack({}, warnings, [&](const Pack& pack) {
+    pack.each_row([&](const IndexRow& row) { add(row.fingerprint); });
+    return false;
+  });
+  return {found.begin(), found.end()};
 }
 
 }  // namespace jitcast

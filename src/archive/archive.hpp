@@ -1,40 +1,58 @@
 #pragma once
 
-#include <atomic>
 #include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "archive/entry.hpp"
+#include "archive/folder.hpp"
+#include "archive/pack.hpp"
 #include "core/warning.hpp"
 
 namespace jitcast {
 
-/// A folder of immutable entries that any number of processes share with no lock. Thread-safe.
+/// A folder of immutable entries and packs that any number of processes share with no lock. Thread-safe.
 ///
 /// Trouble with the filesystem goes to `warnings` and is never thrown.
 class Archive {
  public:
   /// `setting`, or the default if that is empty. Touches no file of the archive.
-  explicit Archive(const std::filesystem::path& setting);
+  explicit Archive(const std::filesystem::path& setting) : folder_(setting) {}
 
-  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  [[nodiscard]] const Folder& folder() const { return folder_; }
 
   /// A bad copy is reported only if there is no good one.
   std::optional<Entry> find(const Fingerprint& fingerprint, Warnings& warnings) const;
-  void publish(const ArtifactData& artifact, std::string_view inputs, Warnings& warnings) const;
+  /// Whether the index of a pack has it.
+  [[nodiscard]] bool is_packed(const Fingerprint& fingerprint) const;
+  /// False if it failed.
+  bool publish(const ArtifactData& artifact, std::string_view inputs, Warnings& warnings) const;
   /// In order, each once. `prefix` is lower-case hexadecimal.
   std::vector<Fingerprint> list(std::string_view prefix, Warnings& warnings) const;
 
- private:
-  [[nodiscard]] std::vector<std::string> names_in(const std::filesystem::path& subfolder) const;
-  void create_folders(const std::filesystem::path& subfolder) const;
+  /// Lookups leave packs open for the next. An open file keeps its disk space when it is removed.
+  void close_packs() const;
 
-  std::filesystem::path folder_;
-  bool is_default_ = false;
-  mutable std::atomic<bool> looked_above_ = false;
+ private:
+  using Names = std::vector<std::string>;
+
+  Names known_packs() const;
+  Names list_packs() const;
+  std::shared_ptr<const Pack> open_pack(const std::string& name) const;
+  template <class Look>
+  bool each_pack(Names seen, Warnings& warnings, Look look) const;
+  template <class Read>
+  bool try_file(const std::string& name, Warnings& warnings, Read read) const;
+
+  Folder folder_;
+  mutable std::mutex mutex_;
+  mutable std::optional<Names> pack_names_;  ///< As last listed.
+  mutable std::map<std::string, std::shared_ptr<const Pack>> open_packs_;
 };
 
 }  // namespace jitcast

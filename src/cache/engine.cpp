@@ -7,27 +7,22 @@
 #include <utility>
 
 #include "cache/cpus.hpp"
+#include "cache/schedule.hpp"
 #include "seal/seal.hpp"
 #include "toolchain/compile.hpp"
 
 namespace jitcast {
-namespace {
 
-/// Calls `work` for each index below `count`, on the caller's thread and up to `threads` - 1 others.
-template <class Work>
-void in_parallel(std::size_t count, std::size_t threads, Work work) {
-  std::atomic<std::size_t> next = 0;
-  const auto take_turns = [&] {
-    for (std::size_t index = 0; (index = next++) < count;) work(index);
-  };
-  std::vector<std::future<void>> helpers;
-  // With both policies, a process that may start no thread does the work itself.
-  while (helpers.size() + 1 < std::min(count, threads)) helpers.push_back(std::async(take_turns));
-  take_turns();
-  for (std::future<void>& helper : helpers) helper.get();
-}
-
-}  // namespace
+/// One unit on its way through `get` or `get_all`.
+struct Engine::Errand {
+  const Sealed* sealed = nullptr;
+  std::shared_future<Answer> answer{};
+  bool joined = false;  ///< The answer is that of another thread's flight.
+  std::promise<Answer> promise{};
+  std::optional<Bid> bid{};
+  Clock::duration wait{};
+  Warnings warnings{};
+};
 
 std::vector<const Sealed*> distinct_units(const std::vector<Sealed>& sealed) {
   std::map<std::pair<std::size_t, Fingerprint>, const Sealed*, std::greater<>> by_size;
@@ -43,7 +38,7 @@ std::vector<const Sealed*> distinct_units(const std::vector<Sealed>& sealed) {
 Engine::Engine(const Settings& settings)
     : toolkit_(ToolkitChoice::make(settings.toolkit)),
       max_compiles_(settings.max_compiles),
-      archive_(settings.archive),
+      tiers_(settings),
       memory_(settings.memory_limit),
       reporter_(settings) {}
 
@@ -62,13 +57,6 @@ Sealed Engine::seal(const RequestData& request, const ToolkitChoice& toolkit,
   return sealed;
 }
 
-std::optional<Answer> Engine::look_up(const Fingerprint& fingerprint, Warnings& warnings) {
-  std::optional<Entry> entry = archive_.find(fingerprint, warnings);
-  if (!entry) return std::nullopt;
-  ++archive_hits_;
-  return Answer{std::make_shared<const ArtifactData>(std::move(entry->artifact)), Origin::Archive};
-}
-
 Built Engine::build(const Unit& unit, int rank) {
   try {
     Compiled compiled = compile(unit, compiles_);
@@ -83,10 +71,15 @@ Built Engine::build(const Unit& unit, int rank) {
 void Engine::publish(const Unit& unit, const Built& built, Warnings& warnings) {
   if (!built.answer.artifact) return;
   if (built.mismatch.empty()) {
-    archive_.publish(*built.answer.artifact, unit.describe(), warnings);
+    tiers_.publish_shared(*built.answer.artifact, unit, warnings);
   } else {
     warnings.add(Trouble::ForeignCompiler, fmt::format("{} is not archived: {}", unit.label, built.mismatch));
   }
+}
+
+void Engine::keep_on_node(const Unit& unit, const Built& built, Warnings& warnings) {
+  if (built.answer.artifact && built.mismatch.empty())
+    tiers_.publish_local(*built.answer.artifact, unit, warnings);
 }
 
 Result Engine::deliver(const Answer& answer) {
@@ -96,35 +89,60 @@ Result Engine::deliver(const Answer& answer) {
   return answer.result();
 }
 
-Answer Engine::obtain(const Sealed& sealed, Warnings& warnings) {
-  std::promise<Answer> promise;
-  {
-    std::unique_lock lock(flights_mutex_);
-    if (ArtifactPtr held = memory_.find(sealed.fingerprint)) return {std::move(held), Origin::Memory};
-    const auto [flight, is_new] = flights_.try_emplace(sealed.fingerprint, promise.get_future());
-    if (!is_new) {
-      const std::shared_future<Answer> shared = flight->second;
-      lock.unlock();
-      return shared.get();
-    }
+/// False if memory, or another thread's flight, answers the errand.
+bool Engine::starts_flight(Errand& errand) {
+  errand.answer = errand.promise.get_future();
+  const std::lock_guard lock(flights_mutex_);
+  if (ArtifactPtr held = memory_.find(errand.sealed->fingerprint)) {
+    errand.promise.set_value({std::move(held), Origin::Memory});
+    return false;
   }
-  Answer answer;
-  try {
-    if (std::optional<Answer> stored = look_up(sealed.fingerprint, warnings)) {
-      answer = std::move(*stored);
-    } else {
-      const Built built = build(*sealed.unit, -1);
-      publish(*sealed.unit, built, warnings);
-      answer = built.answer;
+  const auto [flight, is_new] = flights_.try_emplace(errand.sealed->fingerprint, errand.answer);
+  errand.answer = flight->second;
+  errand.joined = !is_new;
+  return is_new;
+}
+
+/// Empty while another process holds the claim.
+std::optional<Answer> Engine::pursue(Errand& errand) {
+  const Fingerprint& fingerprint = errand.sealed->fingerprint;
+  const Unit& unit = *errand.sealed->unit;
+  Turn turn;
+  if (!errand.bid) {
+    if (ArtifactPtr stored = tiers_.find_local(fingerprint, errand.warnings)) {
+      tiers_.note_use(fingerprint);
+      return Answer{std::move(stored), Origin::Archive};
     }
-    if (answer.artifact) memory_.insert(answer.artifact);
+    turn.found = tiers_.find_shared(fingerprint, errand.warnings);
+    errand.bid = Bid{fingerprint};
+  }
+  if (!turn.found) turn = tiers_.take_turn(*errand.bid, errand.warnings);
+  if (turn.wait) {
+    errand.wait = *turn.wait;
+    return std::nullopt;
+  }
+  const Built built = turn.found ? Built::stored(turn.found) : build(unit, -1);
+  if (!turn.found) publish(unit, built, errand.warnings);
+  keep_on_node(unit, built, errand.warnings);
+  return built.answer;
+}
+
+/// Never waits for a thread or a process. Returns when to call again, if at all.
+std::optional<Clock::duration> Engine::step(Errand& errand) {
+  if (!errand.answer.valid() && !starts_flight(errand)) return std::nullopt;
+  std::optional<Answer> answer;
+  try {
+    answer = pursue(errand);
+    if (!answer) return errand.wait;
+    if (answer->artifact) memory_.insert(answer->artifact);
   } catch (const std::exception& error) {
     answer = Answer::failure(error);
   }
-  promise.set_value(answer);
+  errand.bid.reset();
+  errand.promise.set_value(*answer);
   const std::lock_guard lock(flights_mutex_);
-  flights_.erase(sealed.fingerprint);
-  return answer;
+  flights_.erase(errand.sealed->fingerprint);
+  return std::nullopt;
 }
 
 Result Engine::conclude(const RequestData& request, const Sealed& sealed, const Answer& obtained,
@@ -146,10 +164,12 @@ Result Engine::get(const Request& request) {
   if (ArtifactPtr held = memory_.find_request(data.key)) return deliver({std::move(held), Origin::Memory});
   const std::uint64_t epoch = memory_.epoch();
   const Sealed sealed = seal(data, toolkit_);
-  Warnings warnings;
-  const Answer answer = sealed.unit ? obtain(sealed, warnings) : sealed.failure;
-  reporter_.warn(warnings);
-  return conclude(data, sealed, answer, epoch);
+  if (!sealed.unit) return conclude(data, sealed, sealed.failure, epoch);
+  Errand errand{&sealed};
+  run_steps(1, 1, [&](std::size_t) { return step(errand); });
+  tiers_.end_single(errand.warnings);
+  reporter_.warn(errand.warnings);
+  return conclude(data, sealed, errand.answer.get(), epoch);
 }
 
 std::vector<Result> Engine::get_all(std::span<const Request> requests) {
@@ -162,18 +182,24 @@ std::vector<Result> Engine::get_all(std::span<const Request> requests) {
     sealed.push_back(held.back() ? Sealed{} : seal(data, toolkit_));
   }
 
-  const std::vector<const Sealed*> units = distinct_units(sealed);
-  std::unordered_map<Fingerprint, Answer> answers;
-  std::vector<Warnings> troubles(units.size());
-  for (const Sealed* unit : units) answers[unit->fingerprint];
+  std::vector<Errand> errands;
+  for (const Sealed* unit : distinct_units(sealed)) errands.push_back({unit});
   std::size_t done = 0;
-  reporter_.advance(done, 0, units.size());
-  in_parallel(units.size(), compile_limit(max_compiles_, allowed_cpus()), [&](std::size_t index) {
-    answers.at(units[index]->fingerprint) = obtain(*units[index], troubles[index]);
-    reporter_.advance(done, 1, units.size());
+  reporter_.advance(done, 0, errands.size());
+  run_steps(errands.size(), compile_limit(max_compiles_, allowed_cpus()), [&](std::size_t index) {
+    const std::optional<Clock::duration> again = step(errands[index]);
+    if (!again && !errands[index].joined) reporter_.advance(done, 1, errands.size());
+    return again;
   });
+  // Only now, with no flight of its own left, may this call wait for those of other threads.
+  std::unordered_map<Fingerprint, Answer> answers;
   Warnings warnings;
-  for (const Warnings& trouble : troubles) warnings.add(trouble);
+  for (const Errand& errand : errands) {
+    answers[errand.sealed->fingerprint] = errand.answer.get();
+    if (errand.joined) reporter_.advance(done, 1, errands.size());
+    warnings.add(errand.warnings);
+  }
+  tiers_.end_batch(warnings);
   reporter_.warn(warnings);
 
   std::vector<Result> results;
@@ -198,7 +224,7 @@ void Engine::refresh() {
 }
 
 Counters Engine::counters() const {
-  return {requests_, memory_hits_, failures_, archive_hits_, compiles_, memory_.bytes()};
+  return {requests_, memory_hits_, failures_, tiers_.hits(), compiles_, tiers_.waits(), memory_.bytes()};
 }
 
 }  // namespace jitcast

@@ -8,10 +8,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "archive/archive.hpp"
 #include "cache/answer.hpp"
 #include "cache/memory.hpp"
 #include "cache/reporter.hpp"
+#include "cache/tiers.hpp"
 #include "core/request_data.hpp"
 #include "core/unit.hpp"
 #include "jitcast/cache.hpp"
@@ -28,11 +28,12 @@ struct Sealed {
   std::vector<FileCache::Key> consulted;
 };
 
-/// A compile's answer, before anything is stored.
+/// A unit's answer, and what would keep it out of an archive.
 struct Built {
   Answer answer;
   std::string mismatch;  ///< Compiled::mismatch
 
+  static Built stored(ArtifactPtr artifact) { return {{std::move(artifact), Origin::Archive}, {}}; }
   static auto fields(auto& self) { return std::tie(self.answer, self.mismatch); }
 };
 
@@ -49,10 +50,11 @@ class Engine {
 
   /// What `before_read` throws passes through, unless it is a std::exception.
   Sealed seal(const RequestData& request, const ToolkitChoice& toolkit, FileCache::ReadHook before_read = {});
-  std::optional<Answer> look_up(const Fingerprint& fingerprint, Warnings& warnings);
   /// `rank` goes into the artifact's provenance.
   Built build(const Unit& unit, int rank);
+  /// To the shared archive.
   void publish(const Unit& unit, const Built& built, Warnings& warnings);
+  void keep_on_node(const Unit& unit, const Built& built, Warnings& warnings);
   /// Counts a request, and turns its answer into the caller's result.
   Result deliver(const Answer& answer);
 
@@ -60,18 +62,23 @@ class Engine {
   KeySet take_failed_files();
 
   Memory& memory() { return memory_; }
+  Tiers& tiers() { return tiers_; }
   FileCache& files() { return files_; }
   Reporter& reporter() { return reporter_; }
   [[nodiscard]] const ToolkitChoice& toolkit() const { return toolkit_; }
 
  private:
-  Answer obtain(const Sealed& sealed, Warnings& warnings);
+  struct Errand;
+
+  bool starts_flight(Errand& errand);
+  std::optional<Answer> pursue(Errand& errand);
+  std::optional<Clock::duration> step(Errand& errand);
   Result conclude(const RequestData& request, const Sealed& sealed, const Answer& obtained,
                   std::uint64_t epoch);
 
   ToolkitChoice toolkit_;
   unsigned max_compiles_;
-  Archive archive_;
+  Tiers tiers_;
   Memory memory_;
   FileCache files_;
   Reporter reporter_;
@@ -85,7 +92,6 @@ class Engine {
   std::atomic<std::uint64_t> requests_ = 0;
   std::atomic<std::uint64_t> memory_hits_ = 0;
   std::atomic<std::uint64_t> failures_ = 0;
-  std::atomic<std::uint64_t> archive_hits_ = 0;
   std::atomic<std::uint64_t> compiles_ = 0;
 };
 

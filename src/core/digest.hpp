@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -14,6 +15,8 @@ struct Digest {
   std::uint64_t low = 0;
 
   static Digest of(std::string_view bytes);
+  /// Accepts only what `hex` gives.
+  static std::optional<Digest> from_hex(std::string_view digits);
   [[nodiscard]] std::string hex() const;
 
   // NOLINTNEXTLINE(modernize-use-nullptr): it sees a 0 in the generated comparison.

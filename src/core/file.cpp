@@ -143,6 +143,15 @@ std::vector<std::string> names_in(const std::string& folder, std::error_code& fa
   return names;
 }
 
+void sync_folder(const std::string& folder) {
+  try {
+    File(folder, O_RDONLY | O_DIRECTORY).sync();
+  } catch (const std::system_error& error) {
+    // Filesystems whose server commits each change of a folder may not offer the call.
+    if (error.code().value() != EINVAL && error.code().value() != ENOTSUP) throw;
+  }
+}
+
 NewFile::NewFile(std::string path, std::string temporary)
     : path_(std::move(path)),
       temporary_(std::move(temporary)),

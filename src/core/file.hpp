@@ -44,6 +44,9 @@ std::string nonce();
 /// In no order. After a failure, those that came before it.
 std::vector<std::string> names_in(const std::string& folder, std::error_code& failure);
 
+/// Makes the names in a folder survive a power cut. Throws std::system_error.
+void sync_folder(const std::string& folder);
+
 /// A file that is written as `temporary` and renamed, so that `path` is whole from the instant that it
 /// exists. Unless committed, it leaves nothing. Throws std::system_error.
 class NewFile {

@@ -8,8 +8,9 @@ namespace jitcast {
 
 enum class Trouble {
   Unavailable,      ///< The archive cannot be read or written.
-  Damaged,          ///< An entry fails its checksum.
-  NewerFormat,      ///< A later jitcast wrote an entry.
+  Damaged,          ///< A file of the archive fails its checksum.
+  NewerFormat,      ///< A later jitcast wrote a file of the archive.
+  Setting,          ///< A setting cannot be meant as it stands.
   ForeignCompiler,  ///< The compiler that ran is not the one that was hashed.
 };
 
@@ -29,6 +30,13 @@ struct Warnings {
     for (std::size_t kind = 0; kind < Kinds; ++kind) {
       if (count.at(kind) == 0) first.at(kind) = other.first.at(kind);
       count.at(kind) += other.count.at(kind);
+    }
+  }
+
+  /// As `add`, for troubles that had one consequence between them.
+  void add_once_each(const Warnings& other) {
+    for (std::size_t kind = 0; kind < Kinds; ++kind) {
+      if (other.count.at(kind) > 0) add(static_cast<Trouble>(kind), other.first.at(kind));
     }
   }
 };

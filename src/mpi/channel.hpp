@@ -16,7 +16,7 @@ namespace jitcast::mpi {
 /// Throws Error unless `status` is MPI_SUCCESS.
 void check(int status);
 
-enum class Tag { Any = MPI_ANY_TAG, Up = 1, Down, Start, Done, Merge, Spread };
+enum class Tag { Any = MPI_ANY_TAG, Up = 1, Down, Start, Done, Note, Merge, Spread };
 
 struct Message {
   int source = 0;

@@ -17,19 +17,14 @@ std::size_t choose_owner(const std::vector<Digest>& toolkits, const std::vector<
 Dispatcher::Dispatcher(Engine& engine, Topology& topology)
     : topology_(topology), workshop_(engine, topology.job.rank()), running_(topology.toolkits.size()) {}
 
-void Dispatcher::add(Job job, const Digest& toolkit) { queue_.push_back({std::move(job), toolkit}); }
-
-void Dispatcher::start_more() {
-  for (; !queue_.empty() && total_running_ < topology_.max_compiles; queue_.pop_front()) {
-    const Queued& next = queue_.front();
-    const std::size_t owner = choose_owner(topology_.toolkits, running_, next.toolkit);
-    ++running_[owner];
-    ++total_running_;
-    if (owner == 0) {
-      workshop_.start(next.job);
-    } else {
-      topology_.node.send(static_cast<int>(owner), Tag::Start, encode(next.job));
-    }
+void Dispatcher::start(const Job& job, const Digest& toolkit) {
+  const std::size_t owner = choose_owner(topology_.toolkits, running_, toolkit);
+  ++running_[owner];
+  ++total_running_;
+  if (owner == 0) {
+    workshop_.start(job);
+  } else {
+    topology_.node.send(static_cast<int>(owner), Tag::Start, encode(job));
   }
 }
 
@@ -46,7 +41,6 @@ std::optional<Finished> Dispatcher::poll() {
     --running_[owner];
     --total_running_;
   }
-  start_more();
   return finished;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <list>
 #include <optional>
 #include <vector>
 
@@ -9,29 +8,22 @@
 
 namespace jitcast::mpi {
 
-/// A leader's queue of compiles. Each goes to a rank of the node as soon as the node is below its limit.
+/// A leader's view of the compiles that run on the ranks of its node.
 class Dispatcher {
  public:
   Dispatcher(Engine& engine, Topology& topology);
 
   /// `toolkit` is one of Topology::toolkits: only a rank that chose it has the same NVRTC and environment.
-  void add(Job job, const Digest& toolkit);
-  /// Starts what can start, and gives a compile that has ended, if any.
+  void start(const Job& job, const Digest& toolkit);
+  /// A compile that has ended, if any.
   std::optional<Finished> poll();
-  [[nodiscard]] bool busy() const { return total_running_ > 0 || !queue_.empty(); }
+  [[nodiscard]] bool busy() const { return total_running_ > 0; }
+  [[nodiscard]] unsigned free_slots() const { return topology_.max_compiles - total_running_; }
   void wait(Backoff::Duration longest) { workshop_.wait(longest); }
 
  private:
-  struct Queued {
-    Job job;
-    Digest toolkit;
-  };
-
-  void start_more();
-
   Topology& topology_;
   Workshop workshop_;
-  std::list<Queued> queue_;
   std::vector<unsigned> running_;  ///< On each rank of the node.
   unsigned total_running_ = 0;
 };

@@ -1,3 +1,4 @@
+#include "core/file.hpp"
 #include "core/json.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
@@ -176,10 +177,11 @@ TEST_F(Program, ShowNamesAPreIncludeAsItWasGiven) {
 TEST_F(Program, PrefixMustNameOneKernel) {
   const std::string fingerprint = compile_flux();
   const fs::path file = files_in("the archive").at(0);
-  fs::copy(file, file.parent_path() / (fingerprint + ".copy.h5"));
+  fs::copy(file, file.parent_path() / (fingerprint + "." + nonce() + ".h5"));
   EXPECT_EQ(json_of(jitcast({"ls", "--json"})).size(), 1U);
   EXPECT_EQ(jitcast({"show", fingerprint.substr(0, 2)}).status, 0);
-  fs::copy(file, file.parent_path() / (fingerprint.substr(0, 2) + std::string(30, '0') + ".other.h5"));
+  fs::copy(file,
+           file.parent_path() / (fingerprint.substr(0, 2) + std::string(30, '0') + "." + nonce() + ".h5"));
   expect_wrong_input(jitcast({"show", fingerprint.substr(0, 2)}), "is ambiguous");
   expect_wrong_input(jitcast({"show", std::string(32, 'f')}), "no fingerprint in");
   expect_wrong_input(jitcast({"extract", "../x", "-o", "out"}), "is not a fingerprint");

@@ -7,6 +7,7 @@
 #include "core/encoding.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
+#include "support/samples.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -113,10 +114,8 @@ TEST_F(Entries, NoFlipOrCutAtAnyOffsetIsAccepted) {
 
 TEST_F(Entries, NewerFormatIsSkippedAndKept) {
   const fs::path file = publish();
-  std::string bytes = read(file);
-  bytes[8] = 2;
-  bytes.replace(496, 16, encode(Digest::of(bytes.substr(0, 496))));
-  write(file, bytes);
+  make_newer(file);
+  const std::string bytes = read(file);
   expect_recompiled("has format 2");
   EXPECT_EQ(read(file), bytes);
 }
@@ -175,11 +174,15 @@ TEST_F(Entries, DefaultArchiveIsPrivateToTheUser) {
   EXPECT_EQ(files_in(dir / ".cache/jitcast").size(), 1U);
   EXPECT_EQ(fs::status(dir / ".cache/jitcast").permissions(), fs::perms::owner_all);
 
+  fs::permissions(dir / ".cache/jitcast", fs::perms::others_write, fs::perm_options::add);
+  EXPECT_EQ(Cache({.on_warning = settings().on_warning}).get_all({storing(1)})[0].origin(), Origin::Compiled);
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("other users can write to it")));
+
   const ScopedVariable xdg("XDG_CACHE_HOME", "/xdg");
-  EXPECT_EQ(Archive({}).folder(), "/xdg/jitcast");
+  EXPECT_EQ(Folder({}).path(), "/xdg/jitcast");
   const ScopedVariable named("JITCAST_ARCHIVE", "/named");
-  EXPECT_EQ(Archive({}).folder(), "/named");
-  EXPECT_EQ(Archive("/set").folder(), "/set");
+  EXPECT_EQ(Folder({}).path(), "/named");
+  EXPECT_EQ(Folder("/set").path(), "/set");
 }
 
 }  // namespace

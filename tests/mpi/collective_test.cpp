@@ -157,7 +157,7 @@ TEST_F(Collective, EachRankGetsItsOwnToolkit) {
   } else {
     EXPECT_EQ(result.artifact().fingerprint(), Cache(chosen).get(storing(1)).fingerprint());
   }
-  EXPECT_EQ(files_in(dir / "archive").size(), std::min(ranks, 2));
+  EXPECT_EQ(files_in(dir / "archive/loose").size(), std::min(ranks, 2));
 }
 
 TEST_F(Collective, RanksInDifferentWorkingDirectoriesGetTheirOwnCode) {

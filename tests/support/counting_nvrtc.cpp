@@ -1,5 +1,6 @@
 // A libnvrtc that hands every call to the real one. It adds a line for each compile to the file that
-// $JITCAST_TEST_NVRTC_LOG names: the process, and the start and end in nanoseconds.
+// $JITCAST_TEST_NVRTC_LOG names: the process, and the start and end in nanoseconds. Each compile
+// takes $JITCAST_TEST_NVRTC_DELAY milliseconds longer.
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -7,12 +8,16 @@
 #include <chrono>
 #include <cstdlib>
 #include <fstream>
+#include <thread>
 
 // NOLINTNEXTLINE(readability-identifier-naming): the name is NVRTC's.
 extern "C" int nvrtcCompileProgram(void* program, int count, const char* const* options) {
   const auto now = [] { return std::chrono::steady_clock::now().time_since_epoch().count(); };
   const auto real = reinterpret_cast<decltype(&nvrtcCompileProgram)>(dlsym(RTLD_NEXT, "nvrtcCompileProgram"));
   const auto start = now();
+  if (const char* delay = std::getenv("JITCAST_TEST_NVRTC_DELAY")) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(std::atoi(delay)));
+  }
   const int status = real(program, count, options);
   if (const char* log = std::getenv("JITCAST_TEST_NVRTC_LOG")) {
     std::ofstream(log, std::ios::app) << getpid() << ' ' << start << ' ' << now() << '\n';

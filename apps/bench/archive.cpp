@@ -1,0 +1,127 @@
+// How the archive scales. docs/performance.md explains the figures.
+//
+//   jitcast-archive-bench JITCAST SCRATCH_FOLDER
+
+#include "archive/archive.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+#include "archive/names.hpp"
+#include "core/clock.hpp"
+#include "core/encoding.hpp"
+
+namespace jitcast {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array Counts{1'000, 10'000, 100'000};
+constexpr std::size_t ImageSize = 8192;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+/// Loose entries as a job would leave them, but with no fsync for each.
+void fill(const fs::path& archive, int count) {
+  ArtifactData artifact{{}, "kernel", "sm_90", Output::Cubin, std::string(ImageSize, 'x'), {}, {}, {}};
+  for (int number = 0; number < count; ++number) {
+    artifact.fingerprint = digest_of(number);
+    const fs::path folder = archive / loose_folder_of(artifact.fingerprint);
+    fs::create_directories(folder);
+    File(folder / fmt::format("{}.{}{}", artifact.fingerprint.hex(), nonce(), Published), O_WRONLY | O_CREAT)
+        .write(encode_entry(artifact, "{}"));
+  }
+  ::sync();
+}
+
+/// Runs the program, and prints a row for it.
+void measure(const char* title, int count, std::vector<std::string> command) {
+  std::vector<char*> argv;
+  argv.reserve(command.size() + 1);
+  for (std::string& word : command) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  const Clock::time_point start = Clock::now();
+  pid_t child = 0;
+  int status = posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  rusage usage{};
+  if (status != 0 || ::wait4(child, &status, 0, &usage) < 0 || status != 0) {
+    throw std::runtime_error(fmt::format("{} failed", title));
+  }
+  const double seconds = seconds_since(start);
+  fmt::print("{:<22} {:>9} {:>8.2f} {:>12.1f} {:>8}\n", title, count, seconds, seconds * 1e6 / count,
+             usage.ru_maxrss / 1024);
+  std::fflush(stdout);
+}
+
+/// A new reader for each, and the archives in turn, so that a drift in the machine's speed hits all alike.
+void measure_fetches(const fs::path& scratch) {
+  constexpr std::size_t Fetches = 2001;
+  std::mt19937 random(1);
+  std::map<int, std::vector<double>> times;
+  for (std::size_t fetch = 0; fetch < Fetches; ++fetch) {
+    for (const int count : Counts) {
+      const Fingerprint wanted = digest_of(std::uniform_int_distribution(0, count - 1)(random));
+      const Clock::time_point start = Clock::now();
+      Warnings warnings;
+      if (!Archive(scratch / std::to_string(count)).find(wanted, warnings))
+        throw std::runtime_error("a fetch failed");
+      times[count].push_back(seconds_since(start));
+    }
+  }
+  fmt::print("\n{:<22} {:>9} {:>8} {:>12}\n", fmt::format("median of {}", Fetches), "artifacts", "us",
+             "ratio");
+  for (auto& [count, samples] : times) {
+    std::sort(samples.begin(), samples.end());
+    fmt::print("{:<22} {:>9} {:>8.1f} {:>12.2f}\n", "open and fetch one", count, samples[Fetches / 2] * 1e6,
+               samples[Fetches / 2] / times.at(Counts[0])[Fetches / 2]);
+  }
+}
+
+void run(const std::string& program, const fs::path& scratch) {
+  const auto upkeep = [&](const char* title, int count, std::vector<std::string> words) {
+    words.insert(words.begin(), {program, "--archive", scratch / std::to_string(count)});
+    measure(title, count, std::move(words));
+  };
+  const auto heading = [] {
+    fmt::print("\n{:<22} {:>9} {:>8} {:>12} {:>8}\n", "", "artifacts", "s", "us each", "peak MB");
+  };
+  heading();
+  for (const int count : Counts) {
+    fill(scratch / std::to_string(count), count);
+    upkeep("verify, loose", count, {"verify"});
+    upkeep("pack", count, {"pack"});
+    upkeep("verify, packed", count, {"verify"});
+  }
+  measure_fetches(scratch);
+  heading();
+  for (const int count : Counts) {
+    upkeep("gc to half the size", count,
+           {"gc", "--max-size", std::to_string(static_cast<std::size_t>(count) * (ImageSize + 1400) / 2)});
+  }
+}
+
+}  // namespace
+}  // namespace jitcast
+
+int main(int argc, char** argv) try {
+  if (argc != 3) throw std::runtime_error("usage: jitcast-archive-bench JITCAST SCRATCH_FOLDER");
+  jitcast::run(argv[1], argv[2]);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

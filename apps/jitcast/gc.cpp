@@ -1,0 +1,61 @@
+#include "upkeep/gc.hpp"
+
+#include <fmt/format.h>
+
+#include "archive/lease.hpp"
+#include "core/quantity.hpp"
+#include "terminal.hpp"
+#include "upkeep.hpp"
+
+namespace jitcast::cli {
+namespace {
+
+upkeep::Limits limits_of(const GcArguments& arguments) {
+  upkeep::Limits limits;
+  if (arguments.max_size && !(limits.max_size = parse_size(*arguments.max_size))) {
+    throw Error(ErrorCode::Input,
+                fmt::format("--max-size: \"{}\" is not a size; give bytes, or a number with K, "
+                            "M, G or T, such as 20G",
+                            *arguments.max_size));
+  }
+  if (arguments.older_than && !(limits.older_than = parse_duration(*arguments.older_than))) {
+    throw Error(ErrorCode::Input,
+                fmt::format("--older-than: \"{}\" is not a time; give a number with s, min, h, d "
+                            "or w, such as 90d",
+                            *arguments.older_than));
+  }
+  return limits;
+}
+
+}  // namespace
+
+ExitStatus gc(const CommonArguments& common, const GcArguments& arguments) {
+  const upkeep::Limits limits = limits_of(arguments);
+  std::string lease_problem;
+  const auto lease = choose_lease({}, lease_problem);
+  if (!lease_problem.empty()) print_warning(lease_problem);
+  const Folder folder(common.archive);
+  mention_if_missing(folder);
+  upkeep::Tour tour(folder);
+  const upkeep::Collected collected = collect(tour, limits, lease, arguments.dry_run);
+
+  Json json = json_of(collected.totals);
+  json["dry_run"] = arguments.dry_run;
+  json["removed"] = Json::array();
+  std::string text;
+  for (const Fingerprint& fingerprint : collected.kernels) {
+    json["removed"].push_back(fingerprint.hex());
+    if (arguments.dry_run) text.append(fingerprint.hex()).push_back('\n');
+  }
+  json["removed_bytes"] = collected.kernel_bytes;
+  json["debris_files"] = collected.debris_files;
+  json["debris_bytes"] = collected.debris_bytes;
+  text += fmt::format("{} {} ({}) and {} of dead writers ({}).\nThe archive {} {}.",
+                      arguments.dry_run ? "Would remove" : "Removed",
+                      counted(collected.kernels.size(), "kernel"), size_text(collected.kernel_bytes),
+                      counted(collected.debris_files, "file"), size_text(collected.debris_bytes),
+                      arguments.dry_run ? "still holds" : "holds", text_of(collected.totals));
+  return conclude(common, tour, std::move(json), text);
+}
+
+}  // namespace jitcast::cli

@@ -1,0 +1,85 @@
+#include "upkeep.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "core/quantity.hpp"
+#include "core/text.hpp"
+#include "terminal.hpp"
+
+namespace jitcast::cli {
+namespace {
+
+const char* kind_of(Trouble trouble) {
+  if (trouble == Trouble::Damaged) return "damaged";
+  if (trouble == Trouble::NewerFormat) return "newer";
+  return trouble == Trouble::Unavailable ? "failed" : "warning";
+}
+
+}  // namespace
+
+void mention_if_missing(const Folder& folder) {
+  namespace fs = std::filesystem;
+  std::error_code unknown;
+  if (!folder.exists()) {
+    fmt::print(stderr, "jitcast: {} does not exist yet\n", printable(folder.path().native()));
+  } else if (!fs::is_directory(folder.path(), unknown) && !unknown) {
+    throw Error(ErrorCode::Input,
+                fmt::format("{} is not a folder; name the archive", folder.path().native()));
+  }
+}
+
+void print_findings(const upkeep::Tour& tour) {
+  constexpr std::size_t MostShown = 20;
+  std::map<Trouble, std::size_t> counts;
+  bool needs_repair = false;
+  for (const upkeep::Finding& it : tour.findings()) {
+    needs_repair |= it.trouble == Trouble::Damaged && !it.repaired;
+    if (++counts[it.trouble] > MostShown) continue;
+    print_warning(it.message + (it.repaired ? " (repaired)" : ""));
+  }
+  for (const auto& [trouble, count] : counts) {
+    if (count <= MostShown) continue;
+    print_warning(
+        fmt::format("{} more of the kind \"{}\", which --json lists", count - MostShown, kind_of(trouble)));
+  }
+  if (needs_repair)
+    print_warning("`jitcast verify --repair` keeps what is sound in a damaged file, and removes it");
+}
+
+ExitStatus conclude(const CommonArguments& common, const upkeep::Tour& tour, Json json,
+                    const std::string& text) {
+  print_findings(tour);
+  ExitStatus status = Fine;
+  json["archive"] = tour.folder().path().native();
+  json["problems"] = Json::array();
+  for (const upkeep::Finding& it : tour.findings()) {
+    if (it.trouble == Trouble::Damaged || it.trouble == Trouble::Unavailable) status = Failed;
+    json["problems"].push_back({{"file", it.name},
+                                {"kind", kind_of(it.trouble)},
+                                {"message", it.message},
+                                {"repaired", it.repaired}});
+  }
+  if (common.json) {
+    print_json(json);
+  } else {
+    fmt::print("{}\n", text);
+  }
+  return status;
+}
+
+Json json_of(const upkeep::Totals& totals) {
+  return {{"kernels", totals.kernels},
+          {"bytes", totals.bytes},
+          {"packs", totals.packs},
+          {"loose_files", totals.loose_files},
+          {"use_files", totals.use_files}};
+}
+
+std::string text_of(const upkeep::Totals& totals) {
+  return fmt::format("{}, {}, in {} and {}", counted(totals.kernels, "kernel"), size_text(totals.bytes),
+                     counted(totals.packs, "pack"), counted(totals.loose_files, "loose file"));
+}
+
+}  // namespace jitcast::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+// What `verify`, `pack`, `gc` and `stats` share.
+
+#include <string>
+
+#include "commands.hpp"
+#include "core/json.hpp"
+#include "upkeep/survey.hpp"
+
+namespace jitcast::cli {
+
+/// Says on stderr if the archive does not exist. Throws Error if it is not a folder.
+void mention_if_missing(const Folder& folder);
+
+/// Prints the findings to stderr, the first few of each kind.
+void print_findings(const upkeep::Tour& tour);
+
+/// Prints the findings, and then `json` with them or else `text`.
+ExitStatus conclude(const CommonArguments& common, const upkeep::Tour& tour, Json json,
+                    const std::string& text);
+
+Json json_of(const upkeep::Totals& totals);
+/// "12 kernels, 1.5 MiB, in 1 pack and 2 loose files".
+std::string text_of(const upkeep::Totals& totals);
+
+}  // namespace jitcast::cli

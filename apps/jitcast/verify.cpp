@@ -1,0 +1,39 @@
+#include "upkeep/verify.hpp"
+
+#include <fmt/format.h>
+
+#include "terminal.hpp"
+#include "upkeep.hpp"
+
+namespace jitcast::cli {
+
+ExitStatus verify(const CommonArguments& common, bool repair) {
+  const Folder folder(common.archive);
+  // A mistyped path must not pass for a sound archive.
+  if (!folder.exists())
+    throw Error(ErrorCode::Input, fmt::format("{} does not exist", folder.path().native()));
+  mention_if_missing(folder);
+  upkeep::Tour tour(folder);
+  const upkeep::Verified verified = upkeep::verify(tour, repair);
+  std::size_t damaged = 0;
+  std::size_t repaired = 0;
+  std::size_t newer = 0;
+  for (const upkeep::Finding& it : tour.findings()) {
+    if (it.trouble == Trouble::Damaged) ++damaged;
+    if (it.trouble == Trouble::NewerFormat) ++newer;
+    if (it.repaired) ++repaired;
+  }
+  std::string text = fmt::format("Checked {}: {}, {}", counted(verified.files, "file"),
+                                 counted(verified.kernels, "sound kernel"), counted(damaged, "damaged file"));
+  if (repair) text += fmt::format(", {} repaired", repaired);
+  if (newer > 0) text += fmt::format(". Skipped {} of a newer format", counted(newer, "file"));
+  if (tour.failures() > 0) text += ". Not all could be read or written";
+  return conclude(common, tour,
+                  {{"files", verified.files},
+                   {"kernels", verified.kernels},
+                   {"damaged", damaged},
+                   {"repaired", repaired}},
+                  text + ".");
+}
+
+}  // namespace jitcast::cli

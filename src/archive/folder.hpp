@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+namespace jitcast {
+
+/// An archive's folder, used in the ways that hold on network filesystems. Thread-safe.
+///
+/// Names are relative to it. Failures are std::system_error, or std::runtime_error for a refused default.
+class Folder {
+ public:
+  /// `setting`, or the default archive if that is empty. Touches no file of the archive.
+  explicit Folder(const std::filesystem::path& setting);
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  std::string operator/(std::string_view name) const { return path_ / name; }
+
+  [[nodiscard]] bool exists() const;
+  /// Fresh and in order. Empty if the subfolder is missing.
+  [[nodiscard]] std::vector<std::string> list(std::string_view subfolder) const;
+  /// Whether `error` only means that the file was removed after it was listed.
+  [[nodiscard]] bool is_gone(const std::system_error& error, std::string_view name) const;
+
+  /// Returns what `create` does, which makes a file in `subfolder`. Makes the folders too if it needs them.
+  template <class Create>
+  auto within(std::string_view subfolder, Create create) const {
+    if (is_default_ && !vetted_) make(subfolder);
+    try {
+      return create();
+    } catch (const std::system_error& error) {
+      if (!is_missing(error.code())) throw;
+    }
+    make(subfolder);
+    return create();
+  }
+
+ private:
+  static bool is_missing(std::error_code code);
+  [[nodiscard]] std::filesystem::path top() const;
+  void make(std::string_view subfolder) const;
+  /// False for a default archive that does not exist yet. Throws if it is not the user's alone.
+  bool vet() const;
+
+  std::filesystem::path path_;
+  bool is_default_ = false;
+  mutable std::atomic<bool> vetted_ = false;
+  mutable std::atomic<bool> looked_above_ = false;
+};
+
+}  // namespace jitcast

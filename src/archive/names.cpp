@@ -1,0 +1,63 @@
+#include "archive/names.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+namespace jitcast {
+namespace {
+
+constexpr std::size_t DigestDigits = 32;
+constexpr std::size_t NonceDigits = 24;
+
+bool is_hex(std::string_view text, std::size_t digits) {
+  return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+bool is_nonce_then(std::string_view suffix, std::string_view text) {
+  return is_hex(text.substr(0, NonceDigits), NonceDigits) && text.substr(NonceDigits) == suffix;
+}
+
+}  // namespace
+
+std::string loose_folder_of(const Fingerprint& fingerprint) {
+  return fmt::format("{}/{:02x}", LooseFolder, fingerprint.high >> 56U);
+}
+
+bool is_loose_folder(std::string_view name) { return is_hex(name, 2); }
+
+std::optional<Fingerprint> entry_named(std::string_view subfolder, std::string_view name,
+                                       std::string_view suffix) {
+  const std::optional<Fingerprint> fingerprint = Digest::from_hex(name.substr(0, DigestDigits));
+  const bool fits = fingerprint && subfolder.ends_with(name.substr(0, 2)) &&
+                    name.substr(DigestDigits).starts_with('.') &&
+                    is_nonce_then(suffix, name.substr(DigestDigits + 1));
+  return fits ? fingerprint : std::nullopt;
+}
+
+bool is_pack_name(std::string_view name, std::string_view suffix) { return is_nonce_then(suffix, name); }
+
+std::optional<Digest> use_named(std::string_view name, std::string_view suffix) {
+  const std::optional<Digest> digest = Digest::from_hex(name.substr(0, DigestDigits));
+  return digest && name.substr(DigestDigits) == suffix ? digest : std::nullopt;
+}
+
+std::optional<ClaimName> ClaimName::parse(std::string_view name) {
+  const std::optional<Fingerprint> fingerprint = Digest::from_hex(name.substr(0, DigestDigits));
+  if (!fingerprint || name.size() == DigestDigits) return std::nullopt;
+  ClaimName parsed{*fingerprint, {}};
+  std::string_view rest = name.substr(DigestDigits + 1);
+  if (rest.size() > NonceDigits && is_hex(rest.substr(0, NonceDigits), NonceDigits)) {
+    parsed.owner = rest.substr(0, NonceDigits);
+    rest.remove_prefix(NonceDigits + 1);
+  }
+  std::from_chars(rest.data(), rest.data() + rest.size(), parsed.number);
+  return parsed.text() == name ? std::optional(parsed) : std::nullopt;
+}
+
+std::string ClaimName::text() const {
+  return owner.empty() ? fmt::format("{}.{}.claim", fingerprint.hex(), number)
+                       : fmt::format("{}.{}.{}.beat", fingerprint.hex(), owner, number);
+}
+
+}  // namespace jitcast

@@ -1,0 +1,47 @@
+#pragma once
+
+// The names of an archive's files. One that none of these functions accepts is not jitcast's.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/digest.hpp"
+
+namespace jitcast {
+
+inline constexpr const char* LooseFolder = "loose";
+inline constexpr const char* PackFolder = "packs";
+inline constexpr const char* ClaimFolder = "claims";
+inline constexpr const char* UseFolder = "used";
+
+inline constexpr const char* Published = ".h5";
+inline constexpr const char* Temporary = ".tmp";
+inline constexpr const char* UseSuffix = ".use";
+
+/// "loose/ab".
+std::string loose_folder_of(const Fingerprint& fingerprint);
+/// Whether `name` is the "ab".
+bool is_loose_folder(std::string_view name);
+
+/// "<fingerprint>.<nonce><suffix>", if it belongs in `subfolder`.
+std::optional<Fingerprint> entry_named(std::string_view subfolder, std::string_view name,
+                                       std::string_view suffix = Published);
+/// "<nonce><suffix>".
+bool is_pack_name(std::string_view name, std::string_view suffix = Published);
+/// "<digest><suffix>".
+std::optional<Digest> use_named(std::string_view name, std::string_view suffix = UseSuffix);
+
+/// "<fingerprint>.<generation>.claim", or "<fingerprint>.<owner>.<count>.beat".
+struct ClaimName {
+  Fingerprint fingerprint;
+  std::string owner;  ///< A nonce. Empty for the claim itself.
+  std::uint32_t number = 0;
+
+  static std::optional<ClaimName> parse(std::string_view name);
+  [[nodiscard]] std::string text() const;
+  bool operator==(const ClaimName&) const = default;
+};
+
+}  // namespace jitcast

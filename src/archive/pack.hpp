@@ -1,0 +1,86 @@
+#pragma once
+
+// Many entries in one file, behind a sorted index. docs/archive-format.md specifies it.
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "archive/entry.hpp"
+#include "core/file.hpp"
+
+namespace jitcast {
+
+/// A row of the index.
+struct IndexRow {
+  static constexpr std::size_t Size = 40;
+
+  Fingerprint fingerprint;
+  Extent extent;
+  std::uint64_t stored = 0;  ///< When it entered the archive, in nanoseconds since 1970.
+
+  static auto fields(auto& self) { return std::tie(self.fingerprint, self.extent, self.stored); }
+};
+
+/// Vouches for a page of the index, so that a lookup need read no other.
+struct PageRow {
+  static constexpr std::size_t Size = 32;
+  static constexpr std::size_t IndexRows = 256;
+
+  Fingerprint first;
+  Digest checksum;
+
+  static auto fields(auto& self) { return std::tie(self.first, self.checksum); }
+};
+
+/// The fields of a pack's user block.
+struct PackHeader {
+  std::uint64_t file_size = 0;
+  Digest metadata_checksum;
+  Digest pages_checksum;
+  Extent entries, index, pages;
+
+  [[nodiscard]] std::array<Dataset, 3> datasets() const;
+
+  static auto fields(auto& self) {
+    return std::tie(self.file_size, self.metadata_checksum, self.pages_checksum, self.entries, self.index,
+                    self.pages);
+  }
+};
+
+/// An open pack. It checks what it reads, and reads only what is asked for. Thread-safe.
+///
+/// Everything throws BadFile or std::system_error.
+class Pack {
+ public:
+  explicit Pack(const std::string& path);
+
+  /// Reads one page of the index, unless an earlier call did.
+  [[nodiscard]] std::optional<IndexRow> locate(const Fingerprint& fingerprint) const;
+  [[nodiscard]] std::optional<Entry> find(const Fingerprint& fingerprint) const;
+
+  [[nodiscard]] const PackHeader& header() const { return header_; }
+  /// In order. A damaged page is thrown only after the rows of all the sound ones.
+  void each_row(const std::function<void(const IndexRow&)>& visit) const;
+  /// The bytes of an entry, which are those of the loose file that it came from.
+  [[nodiscard]] std::string copy_of(const IndexRow& row) const;
+  /// All that precedes the entries, which no lookup needs. Also checks the file's length.
+  [[nodiscard]] std::string front() const;
+
+ private:
+  [[nodiscard]] std::vector<IndexRow> page(std::size_t number) const;
+  [[nodiscard]] std::string read(const Extent& extent, const Digest& checksum, const char* what) const;
+
+  File file_;
+  PackHeader header_;
+  std::vector<PageRow> pages_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::size_t, std::vector<IndexRow>> pages_read_;
+};
+
+}  // namespace jitcast

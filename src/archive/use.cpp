@@ -1,0 +1,113 @@
+#include "archive/use.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <chrono>
+#include <iterator>
+#include <utility>
+
+#include "archive/names.hpp"
+#include "archive/user_block.hpp"
+#include "core/file.hpp"
+
+namespace jitcast {
+namespace {
+
+constexpr std::string_view Magic = "jitcast use ";
+
+std::string_view take_until(char end, std::string_view& text) {
+  const std::string_view taken = text.substr(0, text.find(end));
+  text.remove_prefix(std::min(text.size(), taken.size() + 1));
+  return taken;
+}
+
+std::uint32_t number_in(std::string_view digits) {
+  std::uint32_t number = 0;
+  const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), number);
+  if (failure != std::errc() || end != digits.end()) throw BadFile::damaged("a number is unreadable");
+  return number;
+}
+
+/// In place: the name vouches for the text, so a reader can tell a file that is not whole.
+void write_once(const std::string& path, std::string_view text) {
+  File file(path, O_WRONLY | O_CREAT | O_EXCL);
+  try {
+    file.write(text);
+    file.close();
+  } catch (const std::system_error&) {
+    ::unlink(path.c_str());
+    throw;
+  }
+}
+
+}  // namespace
+
+std::uint32_t today() {
+  const auto day = std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
+  return static_cast<std::uint32_t>(day.time_since_epoch().count());
+}
+
+std::string encode_use(const LastUse& days, std::string_view remark) {
+  std::string text = fmt::format("{}{}{}{}\n", Magic, FormatVersion, remark.empty() ? "" : " ", remark);
+  for (const auto& [fingerprint, day] : days) {
+    fmt::format_to(std::back_inserter(text), "{} {}\n", fingerprint.hex(), day);
+  }
+  return text;
+}
+
+void decode_use(std::string_view text, const Digest& name, LastUse& days) {
+  if (Digest::of(text) != name || !text.starts_with(Magic)) throw BadFile::damaged("it fails its checksum");
+  std::string_view header = take_until('\n', text).substr(Magic.size());
+  if (const std::uint32_t version = number_in(take_until(' ', header)); version != FormatVersion) {
+    throw BadFile::newer(version);
+  }
+  while (!text.empty()) {
+    std::string_view line = take_until('\n', text);
+    const std::optional<Fingerprint> fingerprint = Digest::from_hex(take_until(' ', line));
+    if (!fingerprint) throw BadFile::damaged("a fingerprint is unreadable");
+    const std::uint32_t day = number_in(line);
+    days[*fingerprint] = std::max(days[*fingerprint], day);
+  }
+}
+
+UseLog::~UseLog() {
+  Warnings too_late;
+  record(too_late);
+}
+
+void UseLog::note(const Fingerprint& fingerprint) {
+  const std::lock_guard lock(mutex_);
+  noted_.insert(fingerprint);
+}
+
+void UseLog::record_if_due(Warnings& warnings) {
+  if (const std::lock_guard lock(mutex_); noted_.size() < recorded_) return;
+  record(warnings);
+}
+
+void UseLog::record(Warnings& warnings) {
+  try {
+    LastUse days;
+    const std::uint32_t day = today();
+    std::unique_lock lock(mutex_);
+    for (const Fingerprint& fingerprint : std::exchange(noted_, {})) days[fingerprint] = day;
+    recorded_ += days.size();
+    lock.unlock();
+    if (days.empty()) return;
+    const std::string text = encode_use(days);
+    const std::string path = folder_ / fmt::format("{}/{}{}", UseFolder, Digest::of(text).hex(), UseSuffix);
+    folder_.within(UseFolder, [&] { write_once(path, text); });
+  } catch (const std::exception& error) {
+    // Reading an archive that one may not write is no trouble.
+    const auto* cause = dynamic_cast<const std::system_error*>(&error);
+    const int code = cause != nullptr ? cause->code().value() : 0;
+    if (code == EEXIST || code == EROFS || code == EACCES || code == EPERM) return;
+    warnings.add(Trouble::Unavailable,
+                 fmt::format("gc will not know that kernels were used: {}", error.what()));
+  }
+}
+
+}  // namespace jitcast

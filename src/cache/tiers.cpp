@@ -1,0 +1,130 @@
+#include "cache/tiers.hpp"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "archive/lease.hpp"
+#include "core/environment.hpp"
+
+namespace jitcast {
+namespace fs = std::filesystem;
+namespace {
+
+using namespace std::chrono_literals;
+
+Claims claims_on(const Folder& folder, std::chrono::milliseconds setting, std::string& problem) {
+  const Clock::duration lease = choose_lease(setting, problem);
+  return {folder, lease, std::max<Clock::duration>(15min, lease)};
+}
+
+std::vector<fs::path> site_folders(const Settings& settings) {
+  if (!settings.site_archives.empty()) return settings.site_archives;
+  std::vector<fs::path> folders;
+  std::istringstream list(variable("JITCAST_SITE_ARCHIVES"));
+  for (std::string folder; std::getline(list, folder, ':');) folders.emplace_back(folder);
+  return folders;
+}
+
+}  // namespace
+
+Tiers::Tiers(const Settings& settings)
+    : shared_(settings.archive),
+      claims_(claims_on(shared_.folder(), settings.lease, lease_problem_)),
+      shared_use_(shared_.folder()) {
+  fs::path local = settings.local_archive;
+  if (local.empty()) local = variable("JITCAST_LOCAL_ARCHIVE");
+  if (!local.empty() && Folder(local).path() != shared_.folder().path()) {
+    local_use_.emplace(local_.emplace(local).folder());
+  }
+  for (const fs::path& folder : site_folders(settings)) {
+    if (!folder.empty()) sites_.emplace_back(folder);
+  }
+}
+
+ArtifactPtr Tiers::find_in(const Archive& archive, const Fingerprint& fingerprint, Warnings& warnings) {
+  std::optional<Entry> entry = archive.find(fingerprint, warnings);
+  if (!entry) return nullptr;
+  ++hits_;
+  return std::make_shared<const ArtifactData>(std::move(entry->artifact));
+}
+
+ArtifactPtr Tiers::find_local(const Fingerprint& fingerprint, Warnings& warnings) {
+  ArtifactPtr found = local_ ? find_in(*local_, fingerprint, warnings) : nullptr;
+  if (found) local_use_->note(fingerprint);
+  return found;
+}
+
+ArtifactPtr Tiers::find_shared(const Fingerprint& fingerprint, Warnings& warnings) {
+  if (ArtifactPtr found = find_in(shared_, fingerprint, warnings)) {
+    note_use(fingerprint);
+    return found;
+  }
+  for (const Archive& site : sites_) {
+    if (ArtifactPtr found = find_in(site, fingerprint, warnings)) return found;
+  }
+  if (sites_checked_.exchange(true)) return nullptr;
+  for (const Archive& site : sites_) {
+    if (site.folder().exists()) continue;
+    warnings.add(Trouble::Setting,
+                 fmt::format("the site archive {} does not exist", site.folder().path().native()));
+  }
+  return nullptr;
+}
+
+Turn Tiers::take_turn(Bid& bid, Warnings& warnings) {
+  // Others would wait in vain for a cache that cannot publish.
+  if (!can_publish_) return {};
+  // What is found from here on is minutes old, so it needs no record of use. What is wrong has been reported.
+  Warnings repeated;
+  const auto look_again = [&] { return find_in(shared_, bid.fingerprint, repeated); };
+  const bool was_waiting = bid.waiting_since.has_value();
+  if (!lease_problem_.empty() && !lease_reported_.exchange(true))
+    warnings.add(Trouble::Setting, lease_problem_);
+  if (!was_waiting && has_rivals_) {
+    // A rival may have made it while this job compiled others. Looking writes nothing; claiming does.
+    if (ArtifactPtr found = look_again()) return {std::move(found)};
+  }
+  if (const std::optional<Clock::duration> wait = claims_.attempt(bid)) {
+    if (!was_waiting && bid.waiting_since) ++waits_;
+    has_rivals_ = true;
+    return {nullptr, wait};
+  }
+  if (ArtifactPtr found = look_again()) {
+    bid.claim.reset();
+    has_rivals_ = true;
+    return {std::move(found)};
+  }
+  if (!bid.claim && !bid.failure.empty()) {
+    warnings.add(Trouble::Unavailable, "the archive cannot be written: " + bid.failure);
+  }
+  return {};
+}
+
+void Tiers::publish_shared(const ArtifactData& artifact, const Unit& unit, Warnings& warnings) {
+  can_publish_ = shared_.publish(artifact, unit.describe(), warnings);
+}
+
+void Tiers::publish_local(const ArtifactData& artifact, const Unit& unit, Warnings& warnings) {
+  if (local_) local_->publish(artifact, unit.describe(), warnings);
+}
+
+void Tiers::close_packs() {
+  shared_.close_packs();
+  if (local_) local_->close_packs();
+  for (const Archive& site : sites_) site.close_packs();
+}
+
+void Tiers::end_batch(Warnings& warnings) {
+  shared_use_.record(warnings);
+  if (local_use_) local_use_->record(warnings);
+  close_packs();
+}
+
+void Tiers::end_single(Warnings& warnings) {
+  shared_use_.record_if_due(warnings);
+  if (local_use_) local_use_->record_if_due(warnings);
+  close_packs();
+}
+
+}  // namespace jitcast

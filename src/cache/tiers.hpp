@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "archive/archive.hpp"
+#include "archive/claims.hpp"
+#include "archive/use.hpp"
+#include "core/unit.hpp"
+#include "jitcast/settings.hpp"
+
+namespace jitcast {
+
+/// What to do about a miss. With neither member set: compile it.
+struct Turn {
+  ArtifactPtr found{};
+  std::optional<Clock::duration> wait{};
+};
+
+/// The archives of one cache: the node-local one, the shared one with its claims, and the site's.
+/// Thread-safe. Trouble goes to `warnings`, and nothing here sleeps.
+class Tiers {
+ public:
+  explicit Tiers(const Settings& settings);
+
+  ArtifactPtr find_local(const Fingerprint& fingerprint, Warnings& warnings);
+  /// In the shared archive, and then in the site's.
+  ArtifactPtr find_shared(const Fingerprint& fingerprint, Warnings& warnings);
+  /// For a caller that could start to compile now. It keeps `bid` until it has published.
+  Turn take_turn(Bid& bid, Warnings& warnings);
+
+  void publish_shared(const ArtifactData& artifact, const Unit& unit, Warnings& warnings);
+  void publish_local(const ArtifactData& artifact, const Unit& unit, Warnings& warnings);
+  /// Tells the shared archive that a kernel is in use, whichever tier it came from.
+  void note_use(const Fingerprint& fingerprint) { shared_use_.note(fingerprint); }
+
+  /// Ends a call: records use, and closes every file.
+  void end_batch(Warnings& warnings);
+  void end_single(Warnings& warnings);
+
+  [[nodiscard]] std::uint64_t hits() const { return hits_; }
+  [[nodiscard]] std::uint64_t waits() const { return waits_; }
+
+ private:
+  ArtifactPtr find_in(const Archive& archive, const Fingerprint& fingerprint, Warnings& warnings);
+  void close_packs();
+
+  std::string lease_problem_;
+  Archive shared_;
+  std::optional<Archive> local_;
+  std::deque<Archive> sites_;
+  Claims claims_;
+  UseLog shared_use_;
+  std::optional<UseLog> local_use_;
+
+  std::atomic<bool> lease_reported_ = false;
+  std::atomic<bool> sites_checked_ = false;
+  std::atomic<bool> can_publish_ = true;
+  std::atomic<bool> has_rivals_ = false;
+  std::atomic<std::uint64_t> hits_ = 0;
+  std::atomic<std::uint64_t> waits_ = 0;
+};
+
+}  // namespace jitcast

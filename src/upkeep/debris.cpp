@@ -1,0 +1,48 @@
+#include "upkeep/debris.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "archive/names.hpp"
+#include "upkeep/uses.hpp"
+
+namespace jitcast::upkeep {
+
+Unfinished find_unfinished(Tour& tour) {
+  Unfinished groups;
+  const auto add_each = [&](const std::string& subfolder,
+                            const std::function<bool(std::string_view)>& accept) {
+    for (const std::string& name : tour.list(subfolder, accept)) {
+      const std::string group = subfolder == ClaimFolder ? name.substr(0, name.find('.')) : name;
+      if (std::optional<Listed> file = tour.look_at(name)) groups[group].push_back(std::move(*file));
+    }
+  };
+  for (const std::string& subfolder : tour.loose_folders()) {
+    add_each(subfolder,
+             [&](std::string_view name) { return entry_named(subfolder, name, Temporary).has_value(); });
+  }
+  add_each(PackFolder, [](std::string_view name) { return is_pack_name(name, Temporary); });
+  add_each(UseFolder, [](std::string_view name) { return use_named(name, Temporary).has_value(); });
+  add_each(ClaimFolder, [](std::string_view name) { return ClaimName::parse(name).has_value(); });
+  for (const Listed& file : read_uses(tour).unfinished) groups[file.name] = {file};
+  return groups;
+}
+
+std::vector<Listed> find_debris(Tour& tour, std::chrono::nanoseconds lease) {
+  constexpr std::uint64_t Hour = 3'600'000'000'000;
+  const auto is_young = [](const Listed& file) { return file.modified + Hour > now(); };
+  Unfinished suspects = find_unfinished(tour);
+  std::erase_if(suspects, [&](const auto& group) {
+    return std::any_of(group.second.begin(), group.second.end(), is_young);
+  });
+  if (suspects.empty()) return {};
+  std::this_thread::sleep_for(lease);
+  Unfinished later = find_unfinished(tour);
+  std::vector<Listed> debris;
+  for (const auto& [group, files] : suspects) {
+    if (later[group] == files) debris.insert(debris.end(), files.begin(), files.end());
+  }
+  return debris;
+}
+
+}  // namespace jitcast::upkeep

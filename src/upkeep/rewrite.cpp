@@ -1,0 +1,105 @@
+#include "upkeep/rewrite.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <unordered_map>
+
+#include "archive/names.hpp"
+#include "core/quantity.hpp"
+#include "upkeep/pack_writer.hpp"
+
+namespace jitcast::upkeep {
+namespace {
+
+class Rewriter {
+ public:
+  Rewriter(Tour& tour, const std::vector<StoredFile>& sources, const Fingerprints& dropped) : tour_(tour) {
+    for (const IndexRow& row : distinct_rows(sources)) {
+      if (dropped.contains(row.fingerprint)) continue;
+      lacking_[row.fingerprint] = row.stored;
+      bytes_ += row.extent.size + IndexRow::Size;
+    }
+  }
+
+  /// Throws std::system_error if the new pack cannot be written. Trouble with `source` is the outcome.
+  Tour::Outcome copy(const StoredFile& source) {
+    std::vector<IndexRow> rows = source.rows;
+    sort_by_offset(rows);
+    const std::string path = tour_.folder() / source.name;
+    std::optional<Pack> pack;
+    for (const IndexRow& row : rows) {
+      if (!lacking_.contains(row.fingerprint)) continue;
+      std::string bytes;
+      const Tour::Outcome outcome = tour_.on_file(source.name, [&] {
+        if (source.entry) {
+          bytes = read_entry(File(path, O_RDONLY | O_NONBLOCK));
+          decode_entry(bytes, row.fingerprint);
+        } else {
+          bytes = (pack ? *pack : pack.emplace(path)).copy_of(row);
+        }
+      });
+      if (outcome != Tour::Outcome::Done) return outcome;
+      if (!writer_) writer_.emplace(tour_.folder());
+      writer_->add(row.fingerprint, bytes, lacking_.extract(row.fingerprint).mapped());
+      readers_ |= source.mode & (S_IRGRP | S_IROTH);
+      ++copied_;
+    }
+    return Tour::Outcome::Done;
+  }
+
+  /// Returns how many kernels the pack holds. Throws std::system_error.
+  std::uint64_t publish() {
+    if (!writer_) return 0;
+    const bool shuts_out = (writer_->mode() & readers_) != readers_;
+    writer_->publish();
+    if (shuts_out) {
+      tour_.add(PackFolder, Trouble::Setting,
+                fmt::format("with this umask, fewer users can read {} than could read the files it replaces; "
+                            "chmod it if they need it",
+                            writer_->path()));
+    }
+    return copied_;
+  }
+
+  [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
+
+ private:
+  Tour& tour_;
+  std::unordered_map<Fingerprint, std::uint64_t> lacking_;  ///< And when each was stored last.
+  std::optional<PackWriter> writer_;
+  std::uint64_t bytes_ = 0;
+  std::uint64_t copied_ = 0;
+  mode_t readers_ = 0;
+};
+
+}  // namespace
+
+Rewritten rewrite(Tour& tour, const std::vector<StoredFile>& sources, const Fingerprints& dropped) {
+  Rewriter rewriter(tour, sources, dropped);
+  Rewritten result;
+  std::vector<const StoredFile*> copied_whole;
+  try {
+    for (const StoredFile& source : sources) {
+      const Tour::Outcome outcome = rewriter.copy(source);
+      if (outcome == Tour::Outcome::Done) copied_whole.push_back(&source);
+      result.overtaken |= outcome == Tour::Outcome::Gone;
+    }
+    result.kernels = rewriter.publish();
+  } catch (const std::system_error& error) {
+    const bool is_full = error.code().value() == ENOSPC || error.code().value() == EDQUOT;
+    const std::string advice = fmt::format(
+        "; the new pack needs {} before the old files can go. `jitcast gc` with a lower limit needs less",
+        size_text(rewriter.bytes()));
+    tour.add(PackFolder, Trouble::Unavailable, error.what() + (is_full ? advice : ""));
+    return {};
+  }
+  for (const StoredFile* source : copied_whole) {
+    const Tour::Outcome outcome = tour.remove(source->name);
+    if (outcome == Tour::Outcome::Done) ++result.files;
+    result.overtaken |= outcome == Tour::Outcome::Gone;
+  }
+  return result;
+}
+
+}  // namespace jitcast::upkeep

@@ -1,0 +1,55 @@
+#include "upkeep/survey.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "upkeep/uses.hpp"
+
+namespace jitcast::upkeep {
+
+std::vector<StoredFile> survey(Tour& tour) {
+  std::vector<StoredFile> files;
+  tour.each_stored_file([&](const Listed& listed) {
+    StoredFile file{listed};
+    const std::string path = tour.folder() / file.name;
+    const Tour::Outcome outcome = tour.on_file(file.name, [&] {
+      if (!file.entry) return Pack(path).each_row([&](const IndexRow& row) { file.rows.push_back(row); });
+      const EntryHeader header = EntryHeader::of(File(path, O_RDONLY | O_NONBLOCK).read_at(0, UserBlockSize));
+      file.rows.push_back({*file.entry, {0, header.file_size}, file.modified});
+    });
+    if (outcome == Tour::Outcome::Done) files.push_back(std::move(file));
+  });
+  return files;
+}
+
+std::vector<IndexRow> distinct_rows(const std::vector<StoredFile>& files) {
+  std::vector<IndexRow> rows;
+  for (const StoredFile& file : files) rows.insert(rows.end(), file.rows.begin(), file.rows.end());
+  std::sort(rows.begin(), rows.end(), [](const IndexRow& a, const IndexRow& b) {
+    return std::tie(a.fingerprint, b.stored) < std::tie(b.fingerprint, a.stored);
+  });
+  const auto same = [](const IndexRow& a, const IndexRow& b) { return a.fingerprint == b.fingerprint; };
+  rows.erase(std::unique(rows.begin(), rows.end(), same), rows.end());
+  return rows;
+}
+
+void sort_by_offset(std::vector<IndexRow>& rows) {
+  std::sort(rows.begin(), rows.end(),
+            [](const IndexRow& a, const IndexRow& b) { return a.extent.offset < b.extent.offset; });
+}
+
+Totals totals_of(Tour& tour, const std::vector<StoredFile>& files) {
+  Totals totals{.kernels = distinct_rows(files).size()};
+  for (const StoredFile& file : files) {
+    ++(file.entry ? totals.loose_files : totals.packs);
+    totals.bytes += file.bytes;
+  }
+  for (const Listed& file : read_uses(tour).files) {
+    ++totals.use_files;
+    totals.bytes += file.bytes;
+  }
+  return totals;
+}
+
+}  // namespace jitcast::upkeep

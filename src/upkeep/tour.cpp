@@ -1,0 +1,114 @@
+#include "upkeep/tour.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <set>
+
+#include "archive/names.hpp"
+#include "archive/user_block.hpp"
+#include "core/file.hpp"
+
+namespace jitcast::upkeep {
+
+std::uint64_t now() {
+  const std::chrono::nanoseconds since = std::chrono::system_clock::now().time_since_epoch();
+  return static_cast<std::uint64_t>(since.count());
+}
+
+Tour::Outcome Tour::on_file(const std::string& name, const std::function<void()>& action) {
+  try {
+    action();
+    return Outcome::Done;
+  } catch (const BadFile& bad) {
+    add(name, bad.trouble(), fmt::format("{} {}", folder_ / name, bad.what()));
+    return bad.trouble() == Trouble::Damaged ? Outcome::Damaged : Outcome::Newer;
+  } catch (const std::system_error& error) {
+    if (folder_.is_gone(error, name)) return Outcome::Gone;
+    add(name, Trouble::Unavailable, error.what());
+    return Outcome::Failed;
+  }
+}
+
+std::vector<std::string> Tour::list(const std::string& subfolder,
+                                    const std::function<bool(std::string_view)>& accept) {
+  std::vector<std::string> names;
+  try {
+    for (const std::string& name : folder_.list(subfolder)) {
+      if (accept(name)) names.push_back(fmt::format("{}/{}", subfolder, name));
+    }
+  } catch (const std::system_error& error) {
+    add(subfolder, Trouble::Unavailable, error.what());
+  }
+  return names;
+}
+
+std::vector<std::string> Tour::loose_folders() { return list(LooseFolder, is_loose_folder); }
+
+std::optional<Listed> Tour::look_at(const std::string& name) {
+  const std::string path = folder_ / name;
+  struct stat status {};
+  const Outcome outcome = on_file(name, [&] {
+    if (::lstat(path.c_str(), &status) != 0) throw_errno("cannot open", path);
+  });
+  if (outcome != Outcome::Done || !S_ISREG(status.st_mode)) return std::nullopt;
+  const auto seconds = static_cast<std::uint64_t>(std::max<std::time_t>(status.st_mtim.tv_sec, 0));
+  return Listed{name, static_cast<std::uint64_t>(status.st_size),
+                seconds * 1'000'000'000 + static_cast<std::uint64_t>(status.st_mtim.tv_nsec), status.st_mode};
+}
+
+Tour::Outcome Tour::remove(const std::string& name) {
+  const std::string path = folder_ / name;
+  return on_file(name, [&] {
+    if (::unlink(path.c_str()) != 0) throw_errno("cannot remove", path);
+  });
+}
+
+void Tour::each_file(const std::string& subfolder, const std::function<bool(std::string_view)>& accept,
+                     const std::function<void(const Listed&)>& visit) {
+  constexpr int MostListings = 64;
+  std::set<std::string> seen;
+  std::optional<std::vector<std::string>> before;
+  for (int listing = 0; listing < MostListings; ++listing) {
+    std::vector<std::string> names = list(subfolder, accept);
+    if (names == before) return;
+    for (const std::string& name : names) {
+      if (!seen.insert(name).second) continue;
+      if (const std::optional<Listed> file = look_at(name)) visit(*file);
+    }
+    before = std::move(names);
+  }
+  add(subfolder, Trouble::Unavailable,
+      fmt::format("{} changes faster than it can be read", folder_ / subfolder));
+}
+
+void Tour::each_stored_file(const std::function<void(const Listed&)>& visit) {
+  for (const std::string& subfolder : loose_folders()) {
+    const auto is_entry = [&](std::string_view name) { return entry_named(subfolder, name).has_value(); };
+    for (const std::string& name : list(subfolder, is_entry)) {
+      std::optional<Listed> file = look_at(name);
+      if (!file) continue;
+      file->entry = entry_named(subfolder, name.substr(subfolder.size() + 1));
+      visit(*file);
+    }
+  }
+  each_file(
+      PackFolder, [](std::string_view name) { return is_pack_name(name); }, visit);
+}
+
+void Tour::add(const std::string& name, Trouble trouble, const std::string& message) {
+  if (trouble == Trouble::Unavailable) ++failures_;
+  findings_.try_emplace({name, trouble}, Finding{name, trouble, message});
+}
+
+void Tour::mark_repaired(const std::string& name) { findings_.at({name, Trouble::Damaged}).repaired = true; }
+
+std::vector<Finding> Tour::findings() const {
+  std::vector<Finding> all;
+  all.reserve(findings_.size());
+  for (const auto& [key, finding] : findings_) all.push_back(finding);
+  return all;
+}
+
+}  // namespace jitcast::upkeep

@@ -1,0 +1,48 @@
+#include "upkeep/uses.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include "archive/names.hpp"
+#include "archive/user_block.hpp"
+#include "core/file.hpp"
+
+namespace jitcast::upkeep {
+
+Uses read_uses(Tour& tour) {
+  Uses uses;
+  const std::size_t failures = tour.failures();
+  bool newer = false;
+  const auto is_record = [](std::string_view name) { return use_named(name).has_value(); };
+  tour.each_file(UseFolder, is_record, [&](const Listed& file) {
+    newer |= Tour::Outcome::Newer == tour.on_file(file.name, [&] {
+      const std::string text = File(tour.folder() / file.name, O_RDONLY | O_NONBLOCK).read_all();
+      try {
+        decode_use(text, use_named(file.name.substr(file.name.find('/') + 1)).value(), uses.days);
+        uses.files.push_back(file);
+      } catch (const BadFile& bad) {
+        if (bad.trouble() != Trouble::Damaged) throw;
+        uses.unfinished.push_back(file);
+      }
+    });
+  });
+  uses.complete = !newer && tour.failures() == failures;
+  return uses;
+}
+
+void replace_uses(Tour& tour, const Uses& uses) {
+  if (!uses.days.empty()) {
+    // The nonce makes the name new. Else two merges could each end in a file that the other removes.
+    const std::string text = encode_use(uses.days, nonce());
+    const std::string stem = tour.folder() / fmt::format("{}/{}", UseFolder, Digest::of(text).hex());
+    try {
+      write_atomically(stem + UseSuffix, stem + Temporary, text);
+      sync_folder(tour.folder() / UseFolder);
+    } catch (const std::system_error& error) {
+      return tour.add(UseFolder, Trouble::Unavailable, error.what());
+    }
+  }
+  for (const Listed& file : uses.files) tour.remove(file.name);
+}
+
+}  // namespace jitcast::upkeep

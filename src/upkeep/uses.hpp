@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "archive/use.hpp"
+#include "upkeep/tour.hpp"
+
+namespace jitcast::upkeep {
+
+/// The records of use in an archive.
+struct Uses {
+  LastUse days;
+  std::vector<Listed> files;       ///< Those that `days` came from.
+  std::vector<Listed> unfinished;  ///< Being written, or left by a writer that died.
+  bool complete = false;           ///< No record was unreadable or of a newer format.
+};
+
+Uses read_uses(Tour& tour);
+
+/// Puts one file that holds `uses.days` in the place of `uses.files`.
+void replace_uses(Tour& tour, const Uses& uses);
+
+}  // namespace jitcast::upkeep
