@@ -44,7 +44,8 @@ struct Bid {
   std::optional<std::uint32_t> generation_lost{};
 };
 
-/// The claims of one archive, as one process sees them. Thread-safe. Nothing here sleeps or throws.
+/// The claims of one archive, as one process sees them. Thread-safe. Nothing here waits for a rival, or
+/// throws.
 class Claims {
  public:
   /// A live claim is waited for until `patience` is over.

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <thread>
 
 #include "core/environment.hpp"
 #include "core/file.hpp"
@@ -61,7 +62,12 @@ Folder::Folder(const fs::path& setting) : path_(setting) {
   if (!path_.has_filename()) path_ = path_.parent_path();
 }
 
-bool Folder::is_missing(std::error_code code) { return code.value() == ENOENT || code.value() == ESTALE; }
+bool Folder::is_worth_retrying(std::error_code code, int tried) {
+  if ((code.value() != ENOENT && code.value() != ESTALE) || tried > Tries) return false;
+  // A folder that another node is still making shows already, and yet takes no file.
+  std::this_thread::sleep_for(std::chrono::milliseconds((tried - 1) * (tried - 1) * 5));
+  return true;
+}
 
 fs::path Folder::top() const {
   // The folders above the archive may be large, and after its first miss a cache makes the archive itself.

@@ -30,17 +30,18 @@ class Folder {
   template <class Create>
   auto within(std::string_view subfolder, Create create) const {
     if (is_default_ && !vetted_) make(subfolder);
-    try {
-      return create();
-    } catch (const std::system_error& error) {
-      if (!is_missing(error.code())) throw;
+    for (int tried = 1;; ++tried) {
+      try {
+        return create();
+      } catch (const std::system_error& error) {
+        if (!is_worth_retrying(error.code(), tried)) throw;
+      }
+      make(subfolder);
     }
-    make(subfolder);
-    return create();
   }
 
  private:
-  static bool is_missing(std::error_code code);
+  static bool is_worth_retrying(std::error_code code, int tried);
   [[nodiscard]] std::filesystem::path top() const;
   void make(std::string_view subfolder) const;
   /// False for a default archive that does not exist yet. Throws if it is not the user's alone.

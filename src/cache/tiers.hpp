@@ -20,7 +20,7 @@ struct Turn {
 };
 
 /// The archives of one cache: the node-local one, the shared one with its claims, and the site's.
-/// Thread-safe. Trouble goes to `warnings`, and nothing here sleeps.
+/// Thread-safe. Trouble goes to `warnings`, and nothing here waits for a rival.
 class Tiers {
  public:
   explicit Tiers(const Settings& settings);

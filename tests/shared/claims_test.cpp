@@ -80,6 +80,27 @@ TEST_F(Claiming, CompilesThatOutlastSeveralLeasesAreNotRepeated) {
   expect_one_compile_each(8, 12, 1500ms);
 }
 
+TEST_F(Claiming, JobsThatRaceToMakeTheFoldersAllGetToWrite) {
+  constexpr int Jobs = 6;
+  const InCommon<std::atomic<int>> arrived;
+  run_together(Jobs, [&](int job) {
+    for (int round = 1; round <= 600; ++round) {
+      start_afresh();
+      const Archive own(archive(job));
+      Warnings troubles;
+      own.find(digest_of(job), troubles);  // The client now remembers that the folders are missing.
+      ++*arrived;
+      wait_until([&] { return *arrived >= round * Jobs; });
+      Claims claims(own.folder(), 1h, 1h);
+      Bid bid{digest_of(job)};
+      claims.attempt(bid);
+      EXPECT_NE(bid.claim, nullptr) << bid.failure;
+      own.publish(sample(0), "{}", troubles);
+      EXPECT_EQ(troubles.first, Warnings().first);
+    }
+  });
+}
+
 TEST_F(Claiming, LoneGetsInOppositeOrdersCompileOnce) {
   slow_down_compiles(200ms);
   run_together(4, [&](int job) {

@@ -35,9 +35,9 @@ class Faults : public SharedArchive {
   }
 
   /// Calls `trial` for call 0, 1 and so on, until it says that there was no such call.
-  void at_each_call(const std::function<bool(long)>& trial, long at_least) {
-    long at = 0;
-    for (bool struck = true; struck && !HasFailure(); ++at) {
+  void at_each_call(const std::function<bool(long)>& trial, long at_least, long first = 0, long step = 1) {
+    long at = first;
+    for (bool struck = true; struck && !HasFailure(); at += step) {
       SCOPED_TRACE("at call " + std::to_string(at));
       start_afresh();
       if (fs::exists(local / "model")) {
@@ -213,11 +213,13 @@ class Errors : public Faults, public testing::WithParamInterface<int> {
     }
   }
 
+  static long index() {
+    return std::find(FilesystemErrors.begin(), FilesystemErrors.end(), GetParam()) - FilesystemErrors.begin();
+  }
+
   bool is_struck_at(long at, const Upkeep& action) {
-    // Every other fault lasts, and that alternates from one error to the next.
-    const auto index =
-        std::find(FilesystemErrors.begin(), FilesystemErrors.end(), GetParam()) - FilesystemErrors.begin();
-    const ScopedFault fault({archive_name(), at, Fault::Kind::Fail, GetParam(), (at + index) % 2 == 0});
+    // Half the faults last, and each call gets both kinds if it gets every error.
+    const ScopedFault fault({archive_name(), at, Fault::Kind::Fail, GetParam(), (at / 6 + index()) % 2 == 0});
     run_upkeep(action, 0);
     return ScopedFault::struck();
   }
@@ -233,13 +235,15 @@ TEST_P(Errors, AtAnyCallOfALaterJobCostOneWarningAtMost) {
 TEST_P(Errors, AtAnyCallOfGcLoseNothing) {
   prepare_for_upkeep();
   keep_as_model();
+  // A trial costs twenty times as much on GlusterFS, so there the errors share the calls between them.
+  const long step = on_gluster() ? std::ssize(FilesystemErrors) : 1;
   at_each_call(
       [&](long at) {
         const bool struck = is_struck_at(at, collect);
         expect_upkeep_lost_nothing();
         return struck;
       },
-      50);
+      50, index() % step, step);
 }
 
 TEST_P(Errors, AtAnyCallOfARepairAreNotTakenForDamage) {

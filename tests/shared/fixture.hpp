@@ -32,6 +32,7 @@ class SharedArchive : public testing::Test {
 
   /// The archive as one client sees it. Any number stands for a client.
   [[nodiscard]] fs::path archive(int client = 0) const;
+  [[nodiscard]] bool on_gluster() const { return cluster_ != nullptr; }
   /// From here on, `archive` is a new one.
   void start_afresh() { ++generation_; }
   /// A part of the path of every file of the archive.
