@@ -17,9 +17,10 @@ struct Settings {
   /// ~/.cache/jitcast.
   std::filesystem::path archive{};
   /// An archive on the node's own disk. It is searched first, and gets a copy of what is found elsewhere or
-  /// compiled. Default: $JITCAST_LOCAL_ARCHIVE, else none.
+  /// compiled. Default: $JITCAST_LOCAL_ARCHIVE, else none. The same path as `archive` means none.
   std::filesystem::path local_archive{};
   /// Searched last, in order, and never written. Default: $JITCAST_SITE_ARCHIVES, split at colons.
+  /// `{""}` means none.
   std::vector<std::filesystem::path> site_archives{};
   /// The CUDA toolkit's folder. Default: $JITCAST_TOOLKIT, $CUDA_HOME or $CUDA_PATH; with none of them set,
   /// the toolkit that jitcast was built beside, else /usr/local/cuda.

@@ -26,6 +26,14 @@ std::vector<fs::path> site_folders(const Settings& settings) {
   return folders;
 }
 
+/// Gives `action` warnings of its own, which then join `warnings` as those of one tier.
+template <class Action>
+void in_tier(Trouble unavailable, Warnings& warnings, Action action) {
+  Warnings own;
+  action(own);
+  warnings.add_of_tier(unavailable, std::move(own));
+}
+
 }  // namespace
 
 Tiers::Tiers(const Settings& settings)
@@ -50,7 +58,10 @@ ArtifactPtr Tiers::find_in(const Archive& archive, const Fingerprint& fingerprin
 }
 
 ArtifactPtr Tiers::find_local(const Fingerprint& fingerprint, Warnings& warnings) {
-  ArtifactPtr found = local_ ? find_in(*local_, fingerprint, warnings) : nullptr;
+  if (!local_) return nullptr;
+  ArtifactPtr found;
+  in_tier(Trouble::LocalUnavailable, warnings,
+          [&](Warnings& own) { found = find_in(*local_, fingerprint, own); });
   if (found) local_use_->note(fingerprint);
   return found;
 }
@@ -61,7 +72,10 @@ ArtifactPtr Tiers::find_shared(const Fingerprint& fingerprint, Warnings& warning
     return found;
   }
   for (const Archive& site : sites_) {
-    if (ArtifactPtr found = find_in(site, fingerprint, warnings)) return found;
+    ArtifactPtr found;
+    in_tier(Trouble::SiteUnavailable, warnings,
+            [&](Warnings& own) { found = find_in(site, fingerprint, own); });
+    if (found) return found;
   }
   if (sites_checked_.exchange(true)) return nullptr;
   for (const Archive& site : sites_) {
@@ -106,7 +120,9 @@ void Tiers::publish_shared(const ArtifactData& artifact, const Unit& unit, Warni
 }
 
 void Tiers::publish_local(const ArtifactData& artifact, const Unit& unit, Warnings& warnings) {
-  if (local_) local_->publish(artifact, unit.describe(), warnings);
+  if (!local_) return;
+  in_tier(Trouble::LocalUnavailable, warnings,
+          [&](Warnings& own) { local_->publish(artifact, unit.describe(), own); });
 }
 
 void Tiers::close_packs() {
@@ -117,13 +133,15 @@ void Tiers::close_packs() {
 
 void Tiers::end_batch(Warnings& warnings) {
   shared_use_.record(warnings);
-  if (local_use_) local_use_->record(warnings);
+  if (local_use_)
+    in_tier(Trouble::LocalUnavailable, warnings, [&](Warnings& own) { local_use_->record(own); });
   close_packs();
 }
 
 void Tiers::end_single(Warnings& warnings) {
   shared_use_.record_if_due(warnings);
-  if (local_use_) local_use_->record_if_due(warnings);
+  if (local_use_)
+    in_tier(Trouble::LocalUnavailable, warnings, [&](Warnings& own) { local_use_->record_if_due(own); });
   close_packs();
 }
 

@@ -3,15 +3,18 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <utility>
 
 namespace jitcast {
 
 enum class Trouble {
-  Unavailable,      ///< The archive cannot be read or written.
-  Damaged,          ///< A file of the archive fails its checksum.
-  NewerFormat,      ///< A later jitcast wrote a file of the archive.
-  Setting,          ///< A setting cannot be meant as it stands.
-  ForeignCompiler,  ///< The compiler that ran is not the one that was hashed.
+  Unavailable,       ///< The archive cannot be read or written.
+  LocalUnavailable,  ///< Likewise the node-local one.
+  SiteUnavailable,   ///< A site archive cannot be read.
+  Damaged,           ///< A file of the archive fails its checksum.
+  NewerFormat,       ///< A later jitcast wrote a file of the archive.
+  Setting,           ///< A setting cannot be meant as it stands.
+  ForeignCompiler,   ///< The compiler that ran is not the one that was hashed.
 };
 
 /// The troubles of one call, kept so that each kind makes one warning however often it came up.
@@ -31,6 +34,15 @@ struct Warnings {
       if (count.at(kind) == 0) first.at(kind) = other.first.at(kind);
       count.at(kind) += other.count.at(kind);
     }
+  }
+
+  /// As `add`, for another archive than the shared one, so that its warning mutes none about that.
+  void add_of_tier(Trouble unavailable, Warnings other) {
+    const auto from = static_cast<std::size_t>(Trouble::Unavailable);
+    const auto to = static_cast<std::size_t>(unavailable);
+    std::swap(other.first.at(from), other.first.at(to));
+    std::swap(other.count.at(from), other.count.at(to));
+    add(other);
   }
 
   /// As `add`, for troubles that had one consequence between them.

@@ -79,6 +79,23 @@ TEST_F(Tiered, UnusableLocalArchiveCostsAWarning) {
   EXPECT_THAT(files_in(dir / "archive"), SizeIs(1));
 }
 
+TEST_F(Tiered, TroubleInOneHidesNoneInAnother) {
+  fs::remove_all(dir / "site 1");
+  for (const char* archive : {"local", "archive", "site 1"}) write(dir / archive, "a file");
+  EXPECT_EQ(stored_value(get(1)), 1);
+  EXPECT_THAT(warnings, testing::UnorderedElementsAre(HasSubstr(dir / "archive"), HasSubstr(dir / "local"),
+                                                      HasSubstr(dir / "site 1")));
+}
+
+TEST_F(Tiered, SettingsCanSwitchOffThoseOfTheEnvironment) {
+  const ScopedVariable local("JITCAST_LOCAL_ARCHIVE", (dir / "site 1").c_str());
+  const ScopedVariable sites("JITCAST_SITE_ARCHIVES", (dir / "site 2").c_str());
+  Settings alone = settings();
+  alone.local_archive = alone.archive;
+  alone.site_archives = {""};
+  EXPECT_EQ(Cache(alone).get_all({storing(100)})[0].origin(), Origin::Compiled);
+}
+
 TEST_F(Tiered, MissingSiteArchiveCostsAWarning) {
   fs::remove_all(dir / "site 2");
   EXPECT_EQ(stored_value(get(1)), 1);
