@@ -28,7 +28,7 @@ set_source_files_properties(seal/toolkit.cpp PROPERTIES
 add_library(jitcast_upkeep STATIC
   upkeep/debris.cpp upkeep/gc.cpp upkeep/hdf5_check.cpp upkeep/pack_writer.cpp
   upkeep/packing.cpp upkeep/policy.cpp upkeep/rewrite.cpp upkeep/survey.cpp
-  upkeep/tour.cpp upkeep/uses.cpp upkeep/verify.cpp)
+  upkeep/tour.cpp upkeep/unasked.cpp upkeep/uses.cpp upkeep/verify.cpp)
 target_link_libraries(jitcast_upkeep PUBLIC jitcast jitcast_internal PRIVATE HDF5::HDF5)
 
 add_library(jitcast_mpi SHARED

@@ -109,8 +109,9 @@ void run(const std::string& program, const fs::path& scratch) {
   measure_fetches(scratch);
   heading();
   for (const int count : Counts) {
-    upkeep("gc to half the size", count,
-           {"gc", "--max-size", std::to_string(static_cast<std::size_t>(count) * (ImageSize + 1400) / 2)});
+    upkeep(
+        "gc to half the size", count,
+        {"gc", "--max-size", fmt::format("{}B", static_cast<std::size_t>(count) * (ImageSize + 1400) / 2)});
   }
 }
 

@@ -13,10 +13,10 @@ namespace {
 upkeep::Limits limits_of(const GcArguments& arguments) {
   upkeep::Limits limits;
   if (arguments.max_size && !(limits.max_size = parse_size(*arguments.max_size))) {
-    throw Error(ErrorCode::Input,
-                fmt::format("--max-size: \"{}\" is not a size; give bytes, or a number with K, "
-                            "M, G or T, such as 20G",
-                            *arguments.max_size));
+    throw Error(
+        ErrorCode::Input,
+        fmt::format("--max-size: \"{}\" is not a size; give a number with B, K, M, G or T, such as 20G",
+                    *arguments.max_size));
   }
   if (arguments.older_than && !(limits.older_than = parse_duration(*arguments.older_than))) {
     throw Error(ErrorCode::Input,

@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <map>
 
+#include "archive/names.hpp"
+#include "core/file.hpp"
 #include "core/quantity.hpp"
 #include "core/text.hpp"
 #include "terminal.hpp"
@@ -19,15 +23,22 @@ const char* kind_of(Trouble trouble) {
 
 }  // namespace
 
-void mention_if_missing(const Folder& folder) {
-  namespace fs = std::filesystem;
+std::string why_missing(const Folder& folder) {
+  const std::string& path = folder.path().native();
+  if (!folder.exists()) return path + " does not exist";
   std::error_code unknown;
-  if (!folder.exists()) {
-    fmt::print(stderr, "jitcast: {} does not exist yet\n", printable(folder.path().native()));
-  } else if (!fs::is_directory(folder.path(), unknown) && !unknown) {
-    throw Error(ErrorCode::Input,
-                fmt::format("{} is not a folder; name the archive", folder.path().native()));
+  if (!std::filesystem::is_directory(path, unknown) && !unknown) {
+    throw Error(ErrorCode::Input, path + " is not a folder; name the archive");
   }
+  const std::vector<std::string> names = names_in(path, unknown);
+  constexpr std::array Own{LooseFolder, PackFolder, ClaimFolder, UseFolder};
+  const bool has_own = std::find_first_of(names.begin(), names.end(), Own.begin(), Own.end()) != names.end();
+  return names.empty() || has_own ? "" : path + " holds no archive, only other files";
+}
+
+void mention_if_missing(const Folder& folder) {
+  if (const std::string why = why_missing(folder); !why.empty())
+    fmt::print(stderr, "jitcast: {}\n", printable(why));
 }
 
 void print_findings(const upkeep::Tour& tour) {

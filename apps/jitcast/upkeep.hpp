@@ -10,7 +10,9 @@
 
 namespace jitcast::cli {
 
-/// Says on stderr if the archive does not exist. Throws Error if it is not a folder.
+/// Empty if there is an archive, or an empty folder. Throws Error if it is not a folder.
+std::string why_missing(const Folder& folder);
+/// Says that on stderr.
 void mention_if_missing(const Folder& folder);
 
 /// Prints the findings to stderr, the first few of each kind.

@@ -10,9 +10,7 @@ namespace jitcast::cli {
 ExitStatus verify(const CommonArguments& common, bool repair) {
   const Folder folder(common.archive);
   // A mistyped path must not pass for a sound archive.
-  if (!folder.exists())
-    throw Error(ErrorCode::Input, fmt::format("{} does not exist", folder.path().native()));
-  mention_if_missing(folder);
+  if (const std::string why = why_missing(folder); !why.empty()) throw Error(ErrorCode::Input, why);
   upkeep::Tour tour(folder);
   const upkeep::Verified verified = upkeep::verify(tour, repair);
   std::size_t damaged = 0;

@@ -9,7 +9,7 @@
 #include "manifest/manifest.hpp"
 #include "report.hpp"
 #include "terminal.hpp"
-#include "upkeep/packing.hpp"
+#include "upkeep/unasked.hpp"
 #include "world.hpp"
 
 namespace jitcast::cli {
@@ -43,12 +43,7 @@ void pack_if_due(const CommonArguments& common, const Report& report) try {
   for (const Outcome& kernel : report.kernels) {
     if (const auto fingerprint = Digest::from_hex(kernel.fingerprint)) kernels.push_back(*fingerprint);
   }
-  const Archive archive(common.archive);
-  if (!upkeep::is_due_for_packing(archive, kernels)) return;
-  archive.close_packs();
-  upkeep::Tour tour(archive.folder());
-  upkeep::pack(tour);
-  if (const auto findings = tour.findings(); !findings.empty()) {
+  if (const auto findings = upkeep::pack_if_due(Archive(common.archive), kernels); !findings.empty()) {
     print_warning(fmt::format("while packing: {}{}", findings.front().message,
                               findings.size() > 1 ? " (and more, which `jitcast pack` lists)" : ""));
   }

@@ -96,7 +96,9 @@ std::optional<Clock::duration> Claims::wait_or_take_over(Bid& bid) {
   bid.failure.clear();
 
   if (bid.looked - sighting.since >= lease_ * Silence) {
-    return take(bid, *generation + 1, sighting.names) ? std::nullopt : std::optional(Clock::duration::zero());
+    const std::uint32_t next = *generation + 1;
+    return next == 0 || take(bid, next, sighting.names) ? std::nullopt
+                                                        : std::optional(Clock::duration::zero());
   }
   if (!bid.waiting_since) bid.waiting_since = Clock::now();
   const Clock::duration waited = Clock::now() - *bid.waiting_since;

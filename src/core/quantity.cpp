@@ -29,7 +29,8 @@ std::optional<double> parse(std::string_view text, const std::map<std::string, d
 }  // namespace
 
 std::optional<std::uint64_t> parse_size(std::string_view text) {
-  std::map<std::string, double> units{{"", 1}, {"b", 1}};
+  // No bare number: whoever forgot the G would lose an archive to it.
+  std::map<std::string, double> units{{"b", 1}};
   double factor = 1;
   for (const std::string prefix : {"k", "m", "g", "t"}) {
     units[prefix] = units[prefix + "b"] = units[prefix + "ib"] = factor *= 1024;

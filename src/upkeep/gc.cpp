@@ -1,5 +1,7 @@
 #include "upkeep/gc.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
@@ -39,6 +41,21 @@ bool evict(Tour& tour, std::vector<StoredFile> files, const Fingerprints& evicte
   return undisturbed;
 }
 
+/// A record that stays closed may name any kernel. That holds back the age limit while the record is recent,
+/// but never the size limit, which keeps a quota from filling.
+Limits limits_in_spite_of(Tour& tour, const std::vector<Listed>& closed, Limits limits) {
+  for (const Listed& file : closed) {
+    const std::chrono::nanoseconds age(now() - std::min(file.modified, now()));
+    if (!limits.older_than || age - std::chrono::days(1) >= *limits.older_than) continue;
+    limits.older_than.reset();
+    tour.add("", Trouble::Unavailable,
+             fmt::format("no kernel is removed for its age while {} is recent and cannot be read; have it "
+                         "made readable, or delete it",
+                         tour.folder() / file.name));
+  }
+  return limits;
+}
+
 /// Returns the rows of those that it chose, the least recently used first.
 std::vector<IndexRow> evict_past(Tour& tour, const Limits& limits, bool dry_run) {
   constexpr int MostRounds = 3;
@@ -52,7 +69,8 @@ std::vector<IndexRow> evict_past(Tour& tour, const Limits& limits, bool dry_run)
       break;
     }
     Fingerprints evicted;
-    for (const IndexRow& row : choose_evicted(distinct_rows(files), uses.days, limits, now())) {
+    const Limits in_force = limits_in_spite_of(tour, uses.closed, limits);
+    for (const IndexRow& row : choose_evicted(distinct_rows(files), uses.days, in_force, now())) {
       evicted.insert(row.fingerprint);
       if (ever_chosen.insert(row.fingerprint).second) chosen.push_back(row);
     }

@@ -13,9 +13,15 @@
 namespace jitcast::upkeep {
 namespace {
 
+/// Not damage, which would be repaired: libhdf5 also fails for reasons of its own, such as $HDF5_DRIVER.
+BadFile refusal(std::string_view why) {
+  return {Trouble::Unavailable,
+          fmt::format("passes its checksums, but {}; check the HDF5 library and any HDF5_ variable", why)};
+}
+
 template <class Status>
 Status check(Status status) {
-  if (status < 0) throw BadFile::damaged("HDF5 cannot read it");
+  if (status < 0) throw refusal("HDF5 cannot read it");
   return status;
 }
 
@@ -83,7 +89,7 @@ void check_dataset(hid_t file, const Dataset& dataset, std::string_view front) {
   } else if (agrees && extent.size > 0) {
     agrees = H5Dget_offset(stored) == extent.offset;
   }
-  if (!agrees) throw BadFile::damaged(fmt::format("HDF5 and its header disagree on /{}", dataset.name));
+  if (!agrees) throw refusal(fmt::format("HDF5 and its header disagree on /{}", dataset.name));
 }
 
 }  // namespace

@@ -43,6 +43,14 @@ void PackWriter::add(const Fingerprint& fingerprint, std::string_view entry, std
   rows_.push_back({fingerprint, append(entry), stored});
 }
 
+bool PackWriter::hides_from(mode_t mode) const {
+  using std::filesystem::perms;
+  const perms archive = std::filesystem::status(folder_.path()).permissions();
+  if ((archive & perms::others_exec) == perms::none) mode &= ~mode_t{S_IROTH};
+  if ((archive & (perms::group_exec | perms::others_exec)) == perms::none) return false;
+  return (mode & (S_IRGRP | S_IROTH) & ~output_.file().status().st_mode) != 0;
+}
+
 void PackWriter::publish() {
   std::sort(rows_.begin(), rows_.end(),
             [](const IndexRow& a, const IndexRow& b) { return a.fingerprint < b.fingerprint; });

@@ -21,7 +21,8 @@ class PackWriter {
   void publish();
 
   [[nodiscard]] const std::string& path() const { return output_.path(); }
-  [[nodiscard]] mode_t mode() const { return output_.file().status().st_mode; }
+  /// Whether some who may read a file of this mode may not read the pack.
+  [[nodiscard]] bool hides_from(mode_t mode) const;
 
  private:
   Extent append(std::string_view bytes);

@@ -40,10 +40,12 @@ std::vector<IndexRow> choose_evicted(const std::vector<IndexRow>& kernels, const
         used == days.end() ? 0 : (std::min<std::uint64_t>(used->second, now / Day) + 1) * Day;
     candidates.push_back({std::max(std::min(row.stored, now), end_of_use), &row});
   }
-  std::sort(candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) {
-    return std::tie(b.last_use, b.row->stored, b.row->fingerprint) <
-           std::tie(a.last_use, a.row->stored, a.row->fingerprint);
-  });
+  // By the day, since use has no finer time. Else a hit would outrank each later compile of its day.
+  const auto recency = [](const Candidate& it) {
+    return std::tuple((it.last_use + Day - 1) / Day, it.row->stored, it.row->fingerprint);
+  };
+  std::sort(candidates.begin(), candidates.end(),
+            [&](const Candidate& a, const Candidate& b) { return recency(b) < recency(a); });
 
   const std::uint64_t limit = limits.max_size.value_or(std::numeric_limits<std::uint64_t>::max());
   std::uint64_t size = ArchiveOverhead;

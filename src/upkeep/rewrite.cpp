@@ -42,26 +42,25 @@ class Rewriter {
       if (outcome != Tour::Outcome::Done) return outcome;
       if (!writer_) writer_.emplace(tour_.folder());
       writer_->add(row.fingerprint, bytes, lacking_.extract(row.fingerprint).mapped());
-      readers_ |= source.mode & (S_IRGRP | S_IROTH);
+      readers_ |= source.mode;
       ++copied_;
     }
     return Tour::Outcome::Done;
   }
 
-  /// Returns how many kernels the pack holds. Throws std::system_error.
-  std::uint64_t publish() {
-    if (!writer_) return 0;
-    const bool shuts_out = (writer_->mode() & readers_) != readers_;
+  /// Throws std::system_error.
+  void publish() {
+    if (!writer_) return;
+    const bool hides = writer_->hides_from(readers_);
     writer_->publish();
-    if (shuts_out) {
-      tour_.add(PackFolder, Trouble::Setting,
-                fmt::format("with this umask, fewer users can read {} than could read the files it replaces; "
-                            "chmod it if they need it",
-                            writer_->path()));
-    }
-    return copied_;
+    if (!hides) return;
+    tour_.add(PackFolder, Trouble::Setting,
+              fmt::format("with this umask, fewer users can read {} than could read the files it replaces; "
+                          "chmod it if they need it",
+                          writer_->path()));
   }
 
+  [[nodiscard]] std::uint64_t copied() const { return copied_; }
   [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
 
  private:
@@ -76,21 +75,34 @@ class Rewriter {
 }  // namespace
 
 Rewritten rewrite(Tour& tour, const std::vector<StoredFile>& sources, const Fingerprints& dropped) {
-  Rewriter rewriter(tour, sources, dropped);
+  std::optional<Rewriter> rewriter(std::in_place, tour, sources, dropped);
   Rewritten result;
   std::vector<const StoredFile*> copied_whole;
+  std::vector<bool> left_out(sources.size());
   try {
-    for (const StoredFile& source : sources) {
-      const Tour::Outcome outcome = rewriter.copy(source);
-      if (outcome == Tour::Outcome::Done) copied_whole.push_back(&source);
+    for (std::size_t next = 0; next < sources.size();) {
+      const std::size_t at = next++;
+      if (left_out[at]) continue;
+      const std::uint64_t before = rewriter->copied();
+      const Tour::Outcome outcome = rewriter->copy(sources[at]);
+      left_out[at] = outcome != Tour::Outcome::Done;
       result.overtaken |= outcome == Tour::Outcome::Gone;
+      if (!left_out[at]) {
+        copied_whole.push_back(&sources[at]);
+      } else if (rewriter->copied() > before) {
+        // Start again without it. A part of a pack that is not replaced would only take up room twice.
+        rewriter.emplace(tour, sources, dropped);
+        copied_whole.clear();
+        next = 0;
+      }
     }
-    result.kernels = rewriter.publish();
+    rewriter->publish();
+    result.kernels = rewriter->copied();
   } catch (const std::system_error& error) {
     const bool is_full = error.code().value() == ENOSPC || error.code().value() == EDQUOT;
     const std::string advice = fmt::format(
         "; the new pack needs {} before the old files can go. `jitcast gc` with a lower limit needs less",
-        size_text(rewriter.bytes()));
+        size_text(rewriter->bytes()));
     tour.add(PackFolder, Trouble::Unavailable, error.what() + (is_full ? advice : ""));
     return {};
   }

@@ -17,7 +17,7 @@ struct Rewritten {
 };
 
 /// Copies the rows of `sources`, but for those `dropped`, into one new pack. Once that is published, removes
-/// each source that it could copy whole.
+/// each source that it could copy whole. Of the others it takes nothing.
 ///
 /// Any number of these may overlap. A file goes only for a pack that is younger, so the youngest file that
 /// holds an artifact stays.

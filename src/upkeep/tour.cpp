@@ -23,7 +23,8 @@ Tour::Outcome Tour::on_file(const std::string& name, const std::function<void()>
     return Outcome::Done;
   } catch (const BadFile& bad) {
     add(name, bad.trouble(), fmt::format("{} {}", folder_ / name, bad.what()));
-    return bad.trouble() == Trouble::Damaged ? Outcome::Damaged : Outcome::Newer;
+    if (bad.trouble() == Trouble::Damaged) return Outcome::Damaged;
+    return bad.trouble() == Trouble::NewerFormat ? Outcome::Newer : Outcome::Failed;
   } catch (const std::system_error& error) {
     if (folder_.is_gone(error, name)) return Outcome::Gone;
     add(name, Trouble::Unavailable, error.what());
@@ -52,7 +53,12 @@ std::optional<Listed> Tour::look_at(const std::string& name) {
   const Outcome outcome = on_file(name, [&] {
     if (::lstat(path.c_str(), &status) != 0) throw_errno("cannot open", path);
   });
-  if (outcome != Outcome::Done || !S_ISREG(status.st_mode)) return std::nullopt;
+  if (outcome != Outcome::Done) return std::nullopt;
+  if (S_ISLNK(status.st_mode)) {
+    add(name, Trouble::Setting,
+        fmt::format("{} is a link: jobs may read it, but it is not checked, counted or removed", path));
+  }
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
   const auto seconds = static_cast<std::uint64_t>(std::max<std::time_t>(status.st_mtim.tv_sec, 0));
   return Listed{name, static_cast<std::uint64_t>(status.st_size),
                 seconds * 1'000'000'000 + static_cast<std::uint64_t>(status.st_mtim.tv_nsec), status.st_mode};

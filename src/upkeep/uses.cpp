@@ -11,22 +11,28 @@ namespace jitcast::upkeep {
 
 Uses read_uses(Tour& tour) {
   Uses uses;
-  const std::size_t failures = tour.failures();
-  bool newer = false;
+  std::size_t failures = tour.failures();
   const auto is_record = [](std::string_view name) { return use_named(name).has_value(); };
   tour.each_file(UseFolder, is_record, [&](const Listed& file) {
-    newer |= Tour::Outcome::Newer == tour.on_file(file.name, [&] {
-      const std::string text = File(tour.folder() / file.name, O_RDONLY | O_NONBLOCK).read_all();
+    tour.on_file(file.name, [&] {
       try {
+        const std::string text = File(tour.folder() / file.name, O_RDONLY | O_NONBLOCK).read_all();
         decode_use(text, use_named(file.name.substr(file.name.find('/') + 1)).value(), uses.days);
         uses.files.push_back(file);
       } catch (const BadFile& bad) {
-        if (bad.trouble() != Trouble::Damaged) throw;
-        uses.unfinished.push_back(file);
+        const bool is_newer = bad.trouble() == Trouble::NewerFormat;
+        (is_newer ? uses.closed : uses.unfinished).push_back(file);
+        if (is_newer) throw;
+      } catch (const std::system_error& error) {
+        if (error.code() == std::errc::permission_denied) {
+          uses.closed.push_back(file);
+          ++failures;
+        }
+        throw;
       }
     });
   });
-  uses.complete = !newer && tour.failures() == failures;
+  uses.complete = tour.failures() == failures;
   return uses;
 }
 

@@ -12,7 +12,8 @@ struct Uses {
   LastUse days;
   std::vector<Listed> files;       ///< Those that `days` came from.
   std::vector<Listed> unfinished;  ///< Being written, or left by a writer that died.
-  bool complete = false;           ///< No record was unreadable or of a newer format.
+  std::vector<Listed> closed;      ///< Of a newer format, or not for this user to read.
+  bool complete = false;           ///< The filesystem failed in no other way.
 };
 
 Uses read_uses(Tour& tour);

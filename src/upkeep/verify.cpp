@@ -34,8 +34,9 @@ void check_pack(const std::string& path, StoredFile& file) {
   survives([&] { pack.each_row([&](const IndexRow& row) { file.rows.push_back(row); }); });
   sort_by_offset(file.rows);
   std::erase_if(file.rows, [&](const IndexRow& row) { return !survives([&] { return pack.copy_of(row); }); });
-  survives([&] { check_with_hdf5(pack.front(), pack.header().file_size, pack.header().datasets()); });
-  if (damages == 0) return;
+  std::string front;
+  survives([&] { front = pack.front(); });
+  if (damages == 0) return check_with_hdf5(front, pack.header().file_size, pack.header().datasets());
   throw BadFile(Trouble::Damaged, fmt::format("{}; {} of its {} kernels are sound", first_damage,
                                               file.rows.size(), pack.header().index.size / IndexRow::Size));
 }

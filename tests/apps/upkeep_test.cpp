@@ -111,6 +111,7 @@ TEST_F(Upkeep, WrongLimitRemovesNothing) {
   const fs::path file = publish_sample(archive, 0);
   for (const Words& limit : {Words{"--max-size", ""},
                              {"--max-size", "-1"},
+                             {"--max-size", "20"},
                              {"--max-size", "1,5G"},
                              {"--older-than", ""},
                              {"--older-than", "30"},
@@ -131,6 +132,17 @@ TEST_F(Upkeep, MissingArchiveIsNotCreated) {
   EXPECT_FALSE(fs::exists(archive));
   write(archive, "a file");
   EXPECT_EQ(jitcast({"gc"}).status, 2);
+}
+
+TEST_F(Upkeep, FolderThatIsNoArchiveDoesNotPassForASoundOne) {
+  fs::create_directory(archive);
+  EXPECT_EQ(jitcast({"verify"}).status, 0);
+  publish_sample(archive / "one level down", 0);
+  for (const char* command : {"stats", "pack", "gc", "verify"}) {
+    const Ran ran = jitcast({command});
+    EXPECT_EQ(ran.status, command == std::string("verify") ? 2 : 0);
+    EXPECT_THAT(ran.err, HasSubstr("holds no archive"));
+  }
 }
 
 TEST_F(Upkeep, FlagsNameTheTiers) {

@@ -9,12 +9,12 @@ using namespace std::chrono_literals;
 
 TEST(Quantity, Sizes) {
   EXPECT_EQ(parse_size("0"), 0U);
-  EXPECT_EQ(parse_size("4096"), 4096U);
+  EXPECT_EQ(parse_size("4096B"), 4096U);
   EXPECT_EQ(parse_size("2k"), 2048U);
   EXPECT_EQ(parse_size(" 500 MB\r"), 500U << 20U);
   EXPECT_EQ(parse_size("1.5GiB"), 3U << 29U);
   EXPECT_EQ(parse_size("2T"), std::uint64_t{1} << 41U);
-  for (const char* wrong : {"", "G", "-1", "1,5G", "1e3", "nan", "inf", "10X", "1G1", "9999999T"}) {
+  for (const char* wrong : {"", "20", "G", "-1", "1,5G", "1e3", "nan", "inf", "10X", "1G1", "9999999T"}) {
     EXPECT_EQ(parse_size(wrong), std::nullopt) << wrong;
   }
   EXPECT_EQ(size_text(1023), "1023 B");

@@ -9,6 +9,7 @@
 #include "core/encoding.hpp"
 #include "shared/fixture.hpp"
 #include "support/faults.hpp"
+#include "upkeep/unasked.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -99,6 +100,14 @@ TEST_F(Claiming, JobsThatRaceToMakeTheFoldersAllGetToWrite) {
       EXPECT_EQ(troubles.first, Warnings().first);
     }
   });
+}
+
+TEST_F(Claiming, JobsThatEndTogetherMakeOnePack) {
+  publish_samples(archive(), 0, 64);
+  run_together(8, [&](int job) { upkeep::pack_if_due(Archive(archive(job)), {sample(0).fingerprint}); });
+  EXPECT_EQ(Folder(archive(1)).list(PackFolder).size(), 1U);
+  EXPECT_EQ(samples_in(archive(1), 64), numbers(0, 64));
+  EXPECT_THAT(claim_names(), IsEmpty());
 }
 
 TEST_F(Claiming, LoneGetsInOppositeOrdersCompileOnce) {
@@ -210,6 +219,15 @@ TEST_F(Claiming, WaiterDoesNotGoOnToWaitForANewcomer) {
   EXPECT_NE(newcomer.claim, nullptr);
   EXPECT_EQ(waiter.attempt(waiting), std::nullopt);
   EXPECT_EQ(waiting.claim, nullptr);
+}
+
+TEST_F(Claiming, LastGenerationIsNotTakenOver) {
+  const Folder folder(archive());
+  for (const std::uint32_t generation : {0U, ~0U}) create_claim_file(folder, {digest_of(1), {}, generation});
+  Claims waiter(folder, 100ms, 1h);
+  Bid bid{digest_of(1)};
+  while (const auto wait = waiter.attempt(bid)) std::this_thread::sleep_for(*wait);
+  EXPECT_EQ(bid.claim, nullptr);
 }
 
 TEST_F(Claiming, BrokenKernelMakesNoQueue) {

@@ -11,6 +11,7 @@
 #include "support/command.hpp"
 #include "support/faults.hpp"
 #include "upkeep/packing.hpp"
+#include "upkeep/unasked.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -116,6 +117,16 @@ TEST_F(Users, PackThatHidesKernelsFromOthersIsReported) {
     EXPECT_THAT(messages_of(tour), ElementsAre(HasSubstr("fewer users can read")));
   };
   EXPECT_EQ(as(0, 077, pack), 0);
+}
+
+TEST_F(Users, PackingUnaskedHidesNoKernel) {
+  EXPECT_EQ(as(0, 022, [&] { publish_samples(archive(), 0, 64); }), 0);
+  const auto pack = [&] { return upkeep::pack_if_due(Archive(archive()), {sample(0).fingerprint}); };
+  EXPECT_EQ(as(0, 077, [&] { EXPECT_THAT(pack().at(0).message, HasSubstr("stays unpacked")); }), 0);
+  EXPECT_EQ(files_in(archive()).size(), 64U);
+  fs::permissions(archive(), fs::perms(0700));  // Now nobody else could read them anyway.
+  EXPECT_EQ(as(0, 077, [&] { EXPECT_THAT(pack(), IsEmpty()); }), 0);
+  EXPECT_EQ(files_in(archive()).size(), 1U);
 }
 
 TEST_F(Users, DefaultArchiveOfAnotherUserIsRefused) {

@@ -182,19 +182,38 @@ TEST_F(Gc, UpkeepTouchesNoForeignOrNewerFile) {
 
   publish_sample(archive, 2);
   upkeep::pack(tour);
-  EXPECT_THAT(problems_in(archive, true), ElementsAre(HasSubstr("has format 2"), HasSubstr("has format 2")));
+  EXPECT_THAT(problems_in(archive, true),
+              testing::UnorderedElementsAre(HasSubstr("has format 2"), HasSubstr("has format 2"),
+                                            HasSubstr("is a link")));
   EXPECT_THAT(collect(tour, {.max_size = 0}, 1ms).kernels, ElementsAre(digest_of(2)));
-  EXPECT_THAT(messages_of(tour), SizeIs(2));
+  EXPECT_THAT(messages_of(tour), SizeIs(3));
   EXPECT_EQ(files_in(archive), before);
 }
 
-TEST_F(Gc, NoKernelGoesWhileItsUseIsUnknown) {
-  backdate(publish_sample(archive, 0), 24h * 100);
-  const fs::path newer = write_use("jitcast use 2\nwho knows");
-  backdate(newer, 24h * 100);
-  EXPECT_THAT(collect(tour, Month, 1ms).kernels, IsEmpty());
-  EXPECT_THAT(messages_of(tour), ElementsAre(HasSubstr("no kernel is removed"), HasSubstr("has format 2")));
-  EXPECT_TRUE(fs::exists(newer));
+TEST_F(Gc, ClosedRecordHoldsBackTheAgeLimitWhileItIsRecent) {
+  for (const bool is_newer : {false, true}) {
+    fs::remove_all(archive);
+    for (const int number : {0, 1}) backdate(publish_sample(archive, number, 10'000), 24h * (100 - number));
+    const fs::path record = write_use(is_newer ? "jitcast use 2\nwho knows" : encode_use({}));
+    backdate(record, 24h * 30);
+    const ScopedFault closed(
+        {.path = is_newer ? "none" : record, .error = EACCES, .lasting = true, .call = "open"});
+    upkeep::Tour held_back(folder);
+    EXPECT_THAT(collect(held_back, {20'000, Month.older_than}, 1ms).kernels, ElementsAre(digest_of(0)));
+    EXPECT_THAT(messages_of(held_back),
+                ElementsAre(HasSubstr("no kernel is removed for its age"), HasSubstr(record)));
+    backdate(record, 24h * 32);
+    EXPECT_THAT(collect(tour, Month, 1ms).kernels, ElementsAre(digest_of(1)));
+    EXPECT_TRUE(fs::exists(record));
+  }
+}
+
+TEST_F(Gc, NoKernelGoesWhileReadingItsUseFails) {
+  publish_sample(archive, 0);
+  const ScopedFault failing(
+      {.path = write_use(encode_use({})), .error = EIO, .lasting = true, .call = "open"});
+  EXPECT_THAT(collect(tour, {.max_size = 100}, 1ms).kernels, IsEmpty());
+  EXPECT_THAT(messages_of(tour), ElementsAre(HasSubstr("no kernel is removed"), HasSubstr("Input/output")));
 }
 
 TEST_F(Gc, OnAFullDiskFreesWhatItCanAndSaysWhatItNeeds) {

@@ -43,12 +43,17 @@ TEST(Eviction, TimesInTheFutureCountAsNow) {
   const std::vector kernels{kernel(1, -1000), kernel(2, 1000)};
   const LastUse days{{{0, 2}, ~0U}};
   EXPECT_THAT(evicted(kernels, days, {.older_than = 1s}), IsEmpty());
-  EXPECT_THAT(evicted(kernels, days, {.older_than = 0s}), ElementsAre(1, 2));
+  EXPECT_THAT(evicted(kernels, days, {.older_than = 0s}), ElementsAre(2, 1));
 }
 
 TEST(Eviction, SizeKeepsTheMostRecentlyUsed) {
   const std::vector kernels{kernel(1, 1000), kernel(2, 50, 10), kernel(3, 30), kernel(4, 1)};
   EXPECT_THAT(evicted(kernels, {{{0, 1}, Today}}, {.max_size = 5 * Megabyte / 2}), ElementsAre(2, 3));
+}
+
+TEST(Eviction, HitDoesNotOutrankACompileOfTheSameDay) {
+  EXPECT_THAT(evicted({kernel(1, 1000), kernel(2, 1)}, {{{0, 1}, Today}}, {.max_size = 3 * Megabyte / 2}),
+              ElementsAre(1));
 }
 
 TEST(Eviction, KernelLargerThanTheLimitGoesAlone) {

@@ -59,6 +59,18 @@ TEST_F(Verify, PackLeavesDamagedFilesToIt) {
   EXPECT_EQ(samples_in(archive, 5), (std::set{0, 2, 4}));
 }
 
+TEST_F(Verify, PackAndGcCopyNoPartOfADamagedPack) {
+  publish_samples(archive, 0, 10);
+  const fs::path pack = pack_up(archive).at(0);
+  flip_bit(pack, read(pack).rfind("about"));
+  const Folder folder(archive);
+  upkeep::Tour tour(folder);
+  collect(tour, {.max_size = fs::file_size(pack)}, {});
+  EXPECT_THAT(files_in(archive), ElementsAre(pack));
+  publish_samples(archive, 10, 12);
+  EXPECT_EQ(upkeep::pack(tour).kernels, 2U);
+}
+
 TEST_F(Verify, PackThatGrewIsRepairedWhole) {
   publish_samples(archive, 0, 3);
   const fs::path pack = pack_up(archive).at(0);
@@ -68,14 +80,15 @@ TEST_F(Verify, PackThatGrewIsRepairedWhole) {
   EXPECT_EQ(samples_in(archive, 3), numbers(0, 3));
 }
 
-TEST_F(Verify, FileThatHdf5CannotReadIsDamagedWhateverItsChecksum) {
+TEST_F(Verify, FileThatOnlyHdf5CannotReadIsReportedAndKept) {
   const fs::path file = publish_sample(archive, 0);
   std::string bytes = read(file);
   bytes.replace(bytes.find("image"), 5, "imago");
   EntryHeader header = EntryHeader::of(bytes);
   header.body_checksum = Digest::of(bytes.substr(UserBlockSize));
   write(file, bytes.replace(0, UserBlockSize, make_user_block(FileKind::Entry, encode(header))));
-  EXPECT_THAT(problems_in(archive), ElementsAre(HasSubstr("HDF5 cannot read it")));
+  EXPECT_THAT(problems_in(archive, true), ElementsAre(HasSubstr("HDF5 cannot read it")));
+  EXPECT_EQ(samples_in(archive, 1), std::set{0});
 }
 
 TEST_F(Verify, FileThatCannotBeReadIsReportedAndKept) {
