@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <random>
 
 #include "archive/names.hpp"
@@ -67,27 +68,44 @@ void measure(const char* title, int count, std::vector<std::string> command) {
   std::fflush(stdout);
 }
 
-/// A new reader for each, and the archives in turn, so that a drift in the machine's speed hits all alike.
+/// Returns the seconds that a new reader takes.
+double fetch(const fs::path& archive, const Fingerprint& wanted) {
+  const Clock::time_point start = Clock::now();
+  Warnings warnings;
+  if (!Archive(archive).find(wanted, warnings)) throw std::runtime_error("a fetch failed");
+  return seconds_since(start);
+}
+
+void drop_from_page_cache(const fs::path& archive) {
+  for (const fs::directory_entry& pack : fs::directory_iterator(archive / PackFolder)) {
+    const int descriptor = ::open(pack.path().c_str(), O_RDONLY);
+    ::posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+    ::close(descriptor);
+  }
+}
+
+/// Takes the archives in turn, so that a drift in the machine's speed hits all alike.
 void measure_fetches(const fs::path& scratch) {
   constexpr std::size_t Fetches = 2001;
   std::mt19937 random(1);
-  std::map<int, std::vector<double>> times;
-  for (std::size_t fetch = 0; fetch < Fetches; ++fetch) {
+  std::map<std::string, std::map<int, std::vector<double>>> times;
+  for (std::size_t round = 0; round < Fetches; ++round) {
     for (const int count : Counts) {
+      const fs::path archive = scratch / std::to_string(count);
       const Fingerprint wanted = digest_of(std::uniform_int_distribution(0, count - 1)(random));
-      const Clock::time_point start = Clock::now();
-      Warnings warnings;
-      if (!Archive(scratch / std::to_string(count)).find(wanted, warnings))
-        throw std::runtime_error("a fetch failed");
-      times[count].push_back(seconds_since(start));
+      drop_from_page_cache(archive);
+      times["fetch one, from disk"][count].push_back(fetch(archive, wanted));
+      times["fetch one, cached"][count].push_back(fetch(archive, wanted));
     }
   }
   fmt::print("\n{:<22} {:>9} {:>8} {:>12}\n", fmt::format("median of {}", Fetches), "artifacts", "us",
              "ratio");
-  for (auto& [count, samples] : times) {
-    std::sort(samples.begin(), samples.end());
-    fmt::print("{:<22} {:>9} {:>8.1f} {:>12.2f}\n", "open and fetch one", count, samples[Fetches / 2] * 1e6,
-               samples[Fetches / 2] / times.at(Counts[0])[Fetches / 2]);
+  for (auto& [title, by_count] : times) {
+    for (auto& [count, samples] : by_count) {
+      std::sort(samples.begin(), samples.end());
+      fmt::print("{:<22} {:>9} {:>8.1f} {:>12.2f}\n", title, count, samples[Fetches / 2] * 1e6,
+                 samples[Fetches / 2] / by_count.at(Counts[0])[Fetches / 2]);
+    }
   }
 }
 
