@@ -51,7 +51,7 @@ bool shows_in_parent(const fs::path& path, const fs::path& top) {
 
 }  // namespace
 
-Folder::Folder(const fs::path& setting) : path_(setting) {
+Folder::Folder(fs::path setting) : path_(std::move(setting)) {
   if (path_.empty()) path_ = variable("JITCAST_ARCHIVE");
   if (path_.empty()) {
     path_ = user_cache_folder() / "jitcast";

@@ -15,7 +15,7 @@ namespace jitcast {
 class Folder {
  public:
   /// `setting`, or the default archive if that is empty. Touches no file of the archive.
-  explicit Folder(const std::filesystem::path& setting);
+  explicit Folder(std::filesystem::path setting);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   std::string operator/(std::string_view name) const { return path_ / name; }

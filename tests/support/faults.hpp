@@ -29,7 +29,7 @@ struct Fault {
 /// One at a time.
 class ScopedFault {
  public:
-  explicit ScopedFault(Fault fault);
+  explicit ScopedFault(Fault chosen);
   ScopedFault(const ScopedFault&) = delete;
   ScopedFault& operator=(const ScopedFault&) = delete;
   ~ScopedFault();
