@@ -49,7 +49,7 @@ add_executable(jitcast-tests
   cache/cache_test.cpp cache/tiers_test.cpp core/quantity_test.cpp core/request_test.cpp core/text_test.cpp
   manifest/manifest_test.cpp mpi/decisions_test.cpp mpi/job_test.cpp seal/fingerprint_test.cpp
   seal/leaks_test.cpp seal/same_code_test.cpp seal/scan_test.cpp toolchain/compile_test.cpp
-  upkeep/gc_test.cpp upkeep/policy_test.cpp upkeep/verify_test.cpp)
+  upkeep/gc_test.cpp upkeep/policy_test.cpp upkeep/tour_test.cpp upkeep/verify_test.cpp)
 target_link_libraries(jitcast-tests PRIVATE test_support HDF5::HDF5 GTest::gmock_main)
 
 add_executable(jitcast-shared-tests

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <set>
 
@@ -26,7 +27,10 @@ Tour::Outcome Tour::on_file(const std::string& name, const std::function<void()>
     if (bad.trouble() == Trouble::Damaged) return Outcome::Damaged;
     return bad.trouble() == Trouble::NewerFormat ? Outcome::Newer : Outcome::Failed;
   } catch (const std::system_error& error) {
-    if (folder_.is_gone(error, name)) return Outcome::Gone;
+    if (folder_.is_gone(error, name)) {
+      ++gone_;
+      return Outcome::Gone;
+    }
     add(name, Trouble::Unavailable, error.what());
     return Outcome::Failed;
   }
@@ -78,11 +82,14 @@ void Tour::each_file(const std::string& subfolder, const std::function<bool(std:
   std::optional<std::vector<std::string>> before;
   for (int listing = 0; listing < MostListings; ++listing) {
     std::vector<std::string> names = list(subfolder, accept);
-    if (names == before) return;
+    const std::size_t gone = gone_;
     for (const std::string& name : names) {
       if (!seen.insert(name).second) continue;
       if (const std::optional<Listed> file = look_at(name)) visit(*file);
     }
+    // Only a merge can hide something, and a merge removes files. Busy jobs never stop adding them.
+    if (before && gone_ == gone && std::includes(names.begin(), names.end(), before->begin(), before->end()))
+      return;
     before = std::move(names);
   }
   add(subfolder, Trouble::Unavailable,
