@@ -77,9 +77,14 @@ Tour::Outcome Tour::remove(const std::string& name) {
 
 void Tour::each_file(const std::string& subfolder, const std::function<bool(std::string_view)>& accept,
                      const std::function<void(const Listed&)>& visit) {
+  // Only a merge can hide something: it takes a file before its visit, or a listing that overlaps it shows
+  // neither the old file nor the new. Jobs may keep adding files, and a large merge may keep removing them,
+  // but they cannot hide the same thing from several listings in a row.
   constexpr int MostListings = 64;
+  constexpr int EnoughInARow = 4;
   std::set<std::string> seen;
-  std::optional<std::vector<std::string>> before;
+  std::vector<std::string> before;
+  int visited_whole = 0;
   for (int listing = 0; listing < MostListings; ++listing) {
     std::vector<std::string> names = list(subfolder, accept);
     const std::size_t gone = gone_;
@@ -87,9 +92,9 @@ void Tour::each_file(const std::string& subfolder, const std::function<bool(std:
       if (!seen.insert(name).second) continue;
       if (const std::optional<Listed> file = look_at(name)) visit(*file);
     }
-    // Only a merge can hide something, and a merge removes files. Busy jobs never stop adding them.
-    if (before && gone_ == gone && std::includes(names.begin(), names.end(), before->begin(), before->end()))
-      return;
+    visited_whole = gone_ == gone ? visited_whole + 1 : 0;
+    const bool none_removed = std::includes(names.begin(), names.end(), before.begin(), before.end());
+    if (visited_whole >= (none_removed ? 2 : EnoughInARow)) return;
     before = std::move(names);
   }
   add(subfolder, Trouble::Unavailable,

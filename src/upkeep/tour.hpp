@@ -54,8 +54,8 @@ class Tour {
   std::optional<Listed> look_at(const std::string& name);
   Outcome remove(const std::string& name);
 
-  /// Visits each file, and then those that have appeared meanwhile, until none has vanished. So it sees what
-  /// is merged from one file into a new one.
+  /// Visits each file, and then those that have appeared meanwhile. So it sees what is merged from one file
+  /// into a new one.
   void each_file(const std::string& subfolder, const std::function<bool(std::string_view)>& accept,
                  const std::function<void(const Listed&)>& visit);
   /// Visits every loose entry and then every pack. No artifact escapes that by being packed.

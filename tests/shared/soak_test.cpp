@@ -14,6 +14,7 @@ namespace jitcast::test {
 namespace {
 
 constexpr int Keepers = 400;
+constexpr std::chrono::seconds Spell{10};
 constexpr upkeep::Limits Month{.older_than = 24h * 30};
 
 int setting(const char* name, int otherwise) {
@@ -84,17 +85,20 @@ class Soak : public SharedArchive {
     std::vector<std::unique_ptr<Child>> children;
     for (std::size_t index = 0; index < roles.size(); ++index)
       children.push_back(start(index, roles[index], random()));
-    for (const auto end = Clock::now() + length; Clock::now() < end && !HasFailure();) {
-      std::this_thread::sleep_for(random() % 100 * 1ms);
-      const std::size_t victim = random() % roles.size();
-      children[victim]->signal(SIGKILL);
-      EXPECT_EQ(children[victim]->wait(), Child::Killed);
-      children[victim] = start(victim, roles[victim], random());
-    }
-    // Nobody hangs: each role gets through one more round.
-    for (std::size_t index = 0; index < roles.size() && !HasFailure(); ++index) {
-      const int before = progress->rounds.at(index);
-      wait_until([&] { return progress->rounds.at(index) > before; });
+    // In spells, or packers that are killed every second would never get through what piles up.
+    for (auto left = length; left > 0s && !HasFailure(); left -= Spell) {
+      for (const auto end = Clock::now() + std::min(left, Spell); Clock::now() < end && !HasFailure();) {
+        std::this_thread::sleep_for(random() % 100 * 1ms);
+        const std::size_t victim = random() % roles.size();
+        children[victim]->signal(SIGKILL);
+        EXPECT_EQ(children[victim]->wait(), Child::Killed);
+        children[victim] = start(victim, roles[victim], random());
+      }
+      // Nobody hangs: each role gets through one more round.
+      for (std::size_t index = 0; index < roles.size() && !HasFailure(); ++index) {
+        const int before = progress->rounds.at(index);
+        wait_until([&] { return progress->rounds.at(index) > before; });
+      }
     }
     progress->over = true;
     for (const auto& child : children) EXPECT_EQ(child->wait(), 0);

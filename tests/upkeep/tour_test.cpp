@@ -35,6 +35,12 @@ TEST_F(Touring, EndsWhileJobsKeepAddingFiles) {
               ElementsAre("a", "aa"));
 }
 
+TEST_F(Touring, EndsWhileAMergeKeepsRemovingWhatItHasSeen) {
+  write(used / "a", "");
+  EXPECT_THAT(visit_all([&](const std::string& name) { fs::rename(used / name, used / (name + "a")); }),
+              testing::SizeIs(4));
+}
+
 TEST_F(Touring, FollowsAFileThroughOneMergeAfterAnother) {
   for (const char* name : {"a", "b"}) write(used / name, "");
   const auto merge = [&](const std::string& name) {
