@@ -86,8 +86,8 @@ class Soak : public SharedArchive {
     for (std::size_t index = 0; index < roles.size(); ++index)
       children.push_back(start(index, roles[index], random()));
     // In spells, or packers that are killed every second would never get through what piles up.
-    for (auto left = length; left > 0s && !HasFailure(); left -= Spell) {
-      for (const auto end = Clock::now() + std::min(left, Spell); Clock::now() < end && !HasFailure();) {
+    for (const auto last = Clock::now() + length; Clock::now() < last && !HasFailure();) {
+      for (const auto end = std::min(Clock::now() + Spell, last); Clock::now() < end && !HasFailure();) {
         std::this_thread::sleep_for(random() % 100 * 1ms);
         const std::size_t victim = random() % roles.size();
         children[victim]->signal(SIGKILL);
