@@ -151,7 +151,7 @@ TEST_F(Claiming, AllClaimsOfADeadJobRunOutInOneLeaseWhateverItsClock) {
   const Folder folder(archive(1));
   Claims claims(folder, 300ms, 1h);
   Bid first{digest_of(0)};
-  EXPECT_LE(claims.attempt(first).value_or(1h), 300ms / 16);
+  EXPECT_LE(claims.attempt(first).value_or(1h), 300'000us / 16);
   std::this_thread::sleep_for(300ms * 0.8);
   for (int number = 0; number < 5; ++number) {
     Bid bid{digest_of(number)};
