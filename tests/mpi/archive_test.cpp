@@ -26,14 +26,7 @@ class JobsOnOneArchive : public OnRanks {
 
   static Counters get_values(const Settings& settings, const std::vector<int>& values,
                              MPI_Comm comm = MPI_COMM_WORLD) {
-    std::vector<Request> requests;
-    requests.reserve(values.size());
-    for (const int value : values) requests.push_back(storing(value));
-    mpi::Cache cache(comm, settings);
-    std::vector<int> stored;
-    for (const Result& result : cache.get_all(requests)) stored.push_back(stored_value(result));
-    EXPECT_EQ(stored, values);
-    return cache.counters();
+    return expect_values(mpi::Cache(comm, settings), values);
   }
 };
 

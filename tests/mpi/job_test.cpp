@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 #include <set>
-#include <sstream>
 
 #include "support/command.hpp"
 #include "support/kernels.hpp"
@@ -12,12 +11,6 @@ namespace {
 
 const std::string Examples = JITCAST_SOURCE_DIR "/apps/examples/kernels";
 const Words FourNodes{"-H", "n1:8,n2:8,n3:8,n4:8", "-n", "32"};
-
-struct NvrtcRun {
-  long process = 0;
-  long start = 0;
-  long end = 0;
-};
 
 class Job : public testing::Test {
  protected:
@@ -31,10 +24,7 @@ class Job : public testing::Test {
                         Words{JITCAST_TEST_JOB, Examples + "/kernels.toml", dir / reports});
     EXPECT_EQ(ran.status, 0);
     EXPECT_EQ(ran.err, "");
-    std::vector<NvrtcRun> runs;
-    std::istringstream lines(read(log));
-    for (NvrtcRun it; lines >> it.process >> it.start >> it.end;) runs.push_back(it);
-    return runs;
+    return nvrtc_runs_in(log);
   }
 
   void expect_eight_compiles_then_none(const Words& placement) {

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <sstream>
-
 namespace jitcast::test {
 
 SharedArchive::SharedArchive()
@@ -28,25 +26,13 @@ Settings SharedArchive::settings(int client, std::chrono::milliseconds lease) {
 }
 
 Counters SharedArchive::run_job(const Settings& settings, const std::vector<int>& values) {
-  std::vector<Request> requests;
-  requests.reserve(values.size());
-  for (const int value : values) requests.push_back(storing(value));
-  Cache cache(settings);
-  std::vector<int> stored;
-  for (const Result& result : cache.get_all(requests)) stored.push_back(stored_value(result));
-  EXPECT_EQ(stored, values);
-  return cache.counters();
+  return expect_values(Cache(settings), values);
 }
 
 void SharedArchive::slow_down_compiles(std::chrono::milliseconds delay) {
   delay_.emplace("JITCAST_TEST_NVRTC_DELAY", std::to_string(delay.count()).c_str());
 }
 
-std::vector<NvrtcRun> SharedArchive::compiles() const {
-  std::vector<NvrtcRun> runs;
-  std::istringstream lines(read(local / "nvrtc.log"));
-  for (NvrtcRun it; lines >> it.process >> it.start >> it.end;) runs.push_back(it);
-  return runs;
-}
+std::vector<NvrtcRun> SharedArchive::compiles() const { return nvrtc_runs_in(local / "nvrtc.log"); }
 
 }  // namespace jitcast::test

@@ -18,12 +18,6 @@ using namespace std::chrono_literals;
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-struct NvrtcRun {
-  long process = 0;
-  long start = 0;
-  long end = 0;
-};
-
 class SharedArchive : public testing::Test {
  protected:
   static constexpr int Clients = 3;

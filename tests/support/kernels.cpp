@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <cstring>
+#include <sstream>
 
 namespace jitcast::test {
 
@@ -29,6 +30,13 @@ int stored_value(const Result& result) {
 }
 
 std::string error_of(const Result& result) { return result.ok() ? "succeeded" : result.error()->what(); }
+
+std::vector<NvrtcRun> nvrtc_runs_in(const fs::path& log) {
+  std::vector<NvrtcRun> runs;
+  std::istringstream lines(read(log));
+  for (NvrtcRun it; lines >> it.process >> it.start >> it.end;) runs.push_back(it);
+  return runs;
+}
 
 std::map<std::string, std::string> machine_code(const std::string& cubin) {
   Elf64_Ehdr header{};

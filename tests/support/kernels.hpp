@@ -29,6 +29,27 @@ int stored_value(const Artifact& artifact);
 /// The message of a failed request; "succeeded" for any other.
 std::string error_of(const Result& result);
 
+/// Gets `storing(value)` for each value in one batch, and expects the right code.
+template <class AnyCache>
+Counters expect_values(AnyCache cache, const std::vector<int>& values) {
+  std::vector<Request> requests;
+  requests.reserve(values.size());
+  for (const int value : values) requests.push_back(storing(value));
+  std::vector<int> stored;
+  for (const Result& result : cache.get_all(requests)) stored.push_back(stored_value(result));
+  EXPECT_EQ(stored, values);
+  return cache.counters();
+}
+
+struct NvrtcRun {
+  long process = 0;
+  long start = 0;
+  long end = 0;
+};
+
+/// From the log that counting_nvrtc.cpp writes.
+std::vector<NvrtcRun> nvrtc_runs_in(const fs::path& log);
+
 /// The .text sections of a cubin, by name.
 std::map<std::string, std::string> machine_code(const std::string& cubin);
 
