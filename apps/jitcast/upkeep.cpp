@@ -21,6 +21,25 @@ const char* kind_of(Trouble trouble) {
   return trouble == Trouble::Unavailable ? "failed" : "warning";
 }
 
+/// To stderr, the first few of each kind.
+void print_findings(const upkeep::Tour& tour) {
+  constexpr std::size_t MostShown = 20;
+  std::map<Trouble, std::size_t> counts;
+  bool needs_repair = false;
+  for (const upkeep::Finding& it : tour.findings()) {
+    needs_repair |= it.trouble == Trouble::Damaged && !it.repaired;
+    if (++counts[it.trouble] > MostShown) continue;
+    print_warning(it.message + (it.repaired ? " (repaired)" : ""));
+  }
+  for (const auto& [trouble, count] : counts) {
+    if (count <= MostShown) continue;
+    print_warning(
+        fmt::format("{} more of the kind \"{}\", which --json lists", count - MostShown, kind_of(trouble)));
+  }
+  if (needs_repair)
+    print_warning("`jitcast verify --repair` keeps what is sound in a damaged file, and removes it");
+}
+
 }  // namespace
 
 std::string why_missing(const Folder& folder) {
@@ -39,24 +58,6 @@ std::string why_missing(const Folder& folder) {
 void mention_if_missing(const Folder& folder) {
   if (const std::string why = why_missing(folder); !why.empty())
     fmt::print(stderr, "jitcast: {}\n", printable(why));
-}
-
-void print_findings(const upkeep::Tour& tour) {
-  constexpr std::size_t MostShown = 20;
-  std::map<Trouble, std::size_t> counts;
-  bool needs_repair = false;
-  for (const upkeep::Finding& it : tour.findings()) {
-    needs_repair |= it.trouble == Trouble::Damaged && !it.repaired;
-    if (++counts[it.trouble] > MostShown) continue;
-    print_warning(it.message + (it.repaired ? " (repaired)" : ""));
-  }
-  for (const auto& [trouble, count] : counts) {
-    if (count <= MostShown) continue;
-    print_warning(
-        fmt::format("{} more of the kind \"{}\", which --json lists", count - MostShown, kind_of(trouble)));
-  }
-  if (needs_repair)
-    print_warning("`jitcast verify --repair` keeps what is sound in a damaged file, and removes it");
 }
 
 ExitStatus conclude(const CommonArguments& common, const upkeep::Tour& tour, Json json,

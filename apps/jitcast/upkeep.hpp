@@ -15,9 +15,6 @@ std::string why_missing(const Folder& folder);
 /// Says that on stderr.
 void mention_if_missing(const Folder& folder);
 
-/// Prints the findings to stderr, the first few of each kind.
-void print_findings(const upkeep::Tour& tour);
-
 /// Prints the findings, and then `json` with them or else `text`.
 ExitStatus conclude(const CommonArguments& common, const upkeep::Tour& tour, Json json,
                     const std::string& text);

@@ -55,7 +55,7 @@ void pack_if_due(const CommonArguments& common, const Report& report) try {
 Settings watching(Settings settings, bool& warned) {
   settings.on_warning = [&warned](std::string_view message) {
     warned = true;
-    fmt::print(stderr, "jitcast: warning: {}\n", message);
+    print_warning(message);
   };
   return settings;
 }

@@ -10,7 +10,8 @@
 
 namespace jitcast {
 
-/// Bytes, as in "4096", "500M" or "1.5GiB". K, M, G and T are powers of 1024, with or without B or iB.
+/// Bytes, as in "4096B", "500M" or "1.5GiB". K, M, G and T are powers of 1024, with or without B or iB.
+/// Only 0 needs no unit.
 std::optional<std::uint64_t> parse_size(std::string_view text);
 
 /// As in "90s", "15min", "12h", "30d" or "2w". Only 0 needs no unit.

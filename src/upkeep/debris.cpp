@@ -10,20 +10,17 @@ namespace jitcast::upkeep {
 
 Unfinished find_unfinished(Tour& tour) {
   Unfinished groups;
-  const auto add_each = [&](const std::string& subfolder,
-                            const std::function<bool(std::string_view)>& accept) {
-    for (const std::string& name : tour.list(subfolder, accept)) {
-      const std::string group = subfolder == ClaimFolder ? name.substr(0, name.find('.')) : name;
+  const auto add_each = [&](const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      const std::string group = name.starts_with(ClaimFolder) ? name.substr(0, name.find('.')) : name;
       if (std::optional<Listed> file = tour.look_at(name)) groups[group].push_back(std::move(*file));
     }
   };
-  for (const std::string& subfolder : tour.loose_folders()) {
-    add_each(subfolder,
-             [&](std::string_view name) { return entry_named(subfolder, name, Temporary).has_value(); });
-  }
-  add_each(PackFolder, [](std::string_view name) { return is_pack_name(name, Temporary); });
-  add_each(UseFolder, [](std::string_view name) { return use_named(name, Temporary).has_value(); });
-  add_each(ClaimFolder, [](std::string_view name) { return ClaimName::parse(name).has_value(); });
+  for (const std::string& subfolder : tour.loose_folders()) add_each(tour.loose_files(subfolder, Temporary));
+  add_each(tour.list(PackFolder, [](std::string_view name) { return is_pack_name(name, Temporary); }));
+  add_each(
+      tour.list(UseFolder, [](std::string_view name) { return use_named(name, Temporary).has_value(); }));
+  add_each(tour.list(ClaimFolder, [](std::string_view name) { return ClaimName::parse(name).has_value(); }));
   for (const Listed& file : read_uses(tour).unfinished) groups[file.name] = {file};
   return groups;
 }

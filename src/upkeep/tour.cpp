@@ -24,8 +24,7 @@ Tour::Outcome Tour::on_file(const std::string& name, const std::function<void()>
     return Outcome::Done;
   } catch (const BadFile& bad) {
     add(name, bad.trouble(), fmt::format("{} {}", folder_ / name, bad.what()));
-    if (bad.trouble() == Trouble::Damaged) return Outcome::Damaged;
-    return bad.trouble() == Trouble::NewerFormat ? Outcome::Newer : Outcome::Failed;
+    return bad.trouble() == Trouble::Damaged ? Outcome::Damaged : Outcome::Failed;
   } catch (const std::system_error& error) {
     if (folder_.is_gone(error, name)) {
       ++gone_;
@@ -50,6 +49,11 @@ std::vector<std::string> Tour::list(const std::string& subfolder,
 }
 
 std::vector<std::string> Tour::loose_folders() { return list(LooseFolder, is_loose_folder); }
+
+std::vector<std::string> Tour::loose_files(const std::string& subfolder, std::string_view suffix) {
+  return list(subfolder,
+              [&](std::string_view name) { return entry_named(subfolder, name, suffix).has_value(); });
+}
 
 std::optional<Listed> Tour::look_at(const std::string& name) {
   const std::string path = folder_ / name;
@@ -103,8 +107,7 @@ void Tour::each_file(const std::string& subfolder, const std::function<bool(std:
 
 void Tour::each_stored_file(const std::function<void(const Listed&)>& visit) {
   for (const std::string& subfolder : loose_folders()) {
-    const auto is_entry = [&](std::string_view name) { return entry_named(subfolder, name).has_value(); };
-    for (const std::string& name : list(subfolder, is_entry)) {
+    for (const std::string& name : loose_files(subfolder)) {
       std::optional<Listed> file = look_at(name);
       if (!file) continue;
       file->entry = entry_named(subfolder, name.substr(subfolder.size() + 1));

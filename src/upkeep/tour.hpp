@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "archive/folder.hpp"
+#include "archive/names.hpp"
 #include "core/digest.hpp"
 #include "core/warning.hpp"
 
@@ -38,7 +39,7 @@ struct Listed {
 /// and the tour goes on.
 class Tour {
  public:
-  enum class Outcome { Done, Gone, Damaged, Newer, Failed };
+  enum class Outcome { Done, Gone, Damaged, Failed };
 
   explicit Tour(const Folder& folder) : folder_(folder) {}
 
@@ -50,6 +51,8 @@ class Tour {
   std::vector<std::string> list(const std::string& subfolder,
                                 const std::function<bool(std::string_view)>& accept);
   std::vector<std::string> loose_folders();
+  /// The entries in one of those.
+  std::vector<std::string> loose_files(const std::string& subfolder, std::string_view suffix = Published);
   /// Empty unless it is a regular file: jitcast makes no links, so a link is not its own.
   std::optional<Listed> look_at(const std::string& name);
   Outcome remove(const std::string& name);

@@ -18,9 +18,7 @@ constexpr std::uint64_t TenMinutes = 600'000'000'000;
 bool has_many_loose_files(Tour& tour) {
   std::size_t count = 0;
   for (const std::string& subfolder : tour.loose_folders()) {
-    count +=
-        tour.list(subfolder, [&](std::string_view name) { return entry_named(subfolder, name).has_value(); })
-            .size();
+    count += tour.loose_files(subfolder).size();
     if (count >= ManyFiles) return true;
   }
   return false;
