@@ -22,6 +22,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/jitcast-fragment.cmake)
 add_subdirectory(src)
 add_subdirectory(apps)
 include(cmake/install.cmake)

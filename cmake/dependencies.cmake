@@ -24,3 +24,5 @@ if(NOT JITCAST_DEFAULT_TOOLKIT)
   set(JITCAST_DEFAULT_TOOLKIT "${toolkit}" CACHE PATH "The CUDA toolkit used when nothing names one at run time" FORCE)
 endif()
 message(STATUS "Default CUDA toolkit: ${JITCAST_DEFAULT_TOOLKIT}")
+find_library(JITCAST_NVRTC NAMES nvrtc libnvrtc.so.13 libnvrtc.so.12 NO_CACHE NO_DEFAULT_PATH
+             PATHS ${JITCAST_DEFAULT_TOOLKIT} PATH_SUFFIXES lib64 lib lib/${CMAKE_LIBRARY_ARCHITECTURE})

@@ -9,14 +9,14 @@ set_target_properties(jitcast jitcast_mpi jitcast_cli PROPERTIES INSTALL_RPATH_U
 set_target_properties(jitcast_mpi PROPERTIES EXPORT_NAME mpi)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/jitcast)
-install(TARGETS jitcast_cli)
-install(TARGETS jitcast EXPORT jitcast-targets)
+install(TARGETS jitcast jitcast_cli EXPORT jitcast-targets)
 install(TARGETS jitcast_mpi EXPORT jitcast-mpi-targets)
 install(DIRECTORY include/jitcast TYPE INCLUDE)
 install(EXPORT jitcast-targets NAMESPACE jitcast:: DESTINATION ${package_dir})
 install(EXPORT jitcast-mpi-targets NAMESPACE jitcast:: DESTINATION ${package_dir})
 write_basic_package_version_file(jitcast-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/jitcast-config.cmake ${PROJECT_BINARY_DIR}/jitcast-config-version.cmake DESTINATION ${package_dir})
+install(FILES cmake/jitcast-config.cmake cmake/jitcast-fragment.cmake ${PROJECT_BINARY_DIR}/jitcast-config-version.cmake
+        DESTINATION ${package_dir})
 
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
            OUTPUT_VARIABLE pkgconfig_to_include)

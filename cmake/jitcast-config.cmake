@@ -1,5 +1,7 @@
-# Gives jitcast::jitcast, and jitcast::mpi where MPI is found. Ask for the component `mpi` to require that.
+# Gives jitcast::jitcast, jitcast::program and jitcast_add_fragment, and jitcast::mpi where MPI is found.
+# Ask for the component `mpi` to require that.
 include("${CMAKE_CURRENT_LIST_DIR}/jitcast-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/jitcast-fragment.cmake")
 
 if(NOT TARGET MPI::MPI_CXX)
   find_package(MPI QUIET COMPONENTS CXX)

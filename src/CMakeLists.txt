@@ -4,17 +4,20 @@ target_include_directories(jitcast_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR
 target_link_libraries(jitcast_internal INTERFACE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
 add_library(jitcast SHARED
-  core/artifact.cpp core/build_id.cpp core/digest.cpp core/file.cpp
-  core/options.cpp core/quantity.cpp core/request.cpp core/text.cpp core/unit.cpp
+  core/artifact.cpp core/build_id.cpp core/digest.cpp core/environment.cpp core/file.cpp core/image.cpp
+  core/layer.cpp core/options.cpp core/quantity.cpp core/request.cpp core/scope.cpp core/snapshot.cpp
+  core/stack.cpp core/text.cpp core/typed.cpp core/unit.cpp core/words.cpp
+  config/config.cpp config/fields.cpp config/files.cpp config/options.cpp config/settings.cpp
   seal/expand.cpp seal/file_cache.cpp seal/headers.cpp seal/lexer.cpp
   seal/macros.cpp seal/probes.cpp seal/rewriter.cpp seal/scan.cpp
-  seal/seal.cpp seal/toolkit.cpp
-  toolchain/compile.cpp toolchain/nvrtc.cpp
+  seal/seal.cpp seal/sealer.cpp seal/sources.cpp seal/toolkit.cpp
+  toolchain/build.cpp toolchain/compile.cpp toolchain/library.cpp toolchain/link.cpp
+  toolchain/nvjitlink.cpp toolchain/nvrtc.cpp toolchain/unresolved.cpp
   archive/archive.cpp archive/claims.cpp archive/entry.cpp archive/folder.cpp
-  archive/hdf5_layout.cpp archive/heartbeat.cpp archive/lease.cpp archive/names.cpp
+  archive/hdf5_layout.cpp archive/heartbeat.cpp archive/names.cpp
   archive/pack.cpp archive/use.cpp archive/user_block.cpp
-  cache/cache.cpp cache/engine.cpp cache/memory.cpp cache/reporter.cpp cache/tiers.cpp
-  manifest/fields.cpp manifest/manifest.cpp)
+  cache/cache.cpp cache/engine.cpp cache/memory.cpp cache/reporter.cpp cache/stages.cpp cache/tiers.cpp
+  manifest/definitions.cpp manifest/manifest.cpp)
 add_library(jitcast::jitcast ALIAS jitcast)
 target_compile_features(jitcast PUBLIC cxx_std_20)
 target_include_directories(jitcast PUBLIC
@@ -32,7 +35,7 @@ add_library(jitcast_upkeep STATIC
 target_link_libraries(jitcast_upkeep PUBLIC jitcast jitcast_internal PRIVATE HDF5::HDF5)
 
 add_library(jitcast_mpi SHARED
-  mpi/cache.cpp mpi/channel.cpp mpi/dispatcher.cpp mpi/exchange.cpp mpi/groups.cpp
+  mpi/cache.cpp mpi/channel.cpp mpi/configuration.cpp mpi/dispatcher.cpp mpi/exchange.cpp mpi/groups.cpp
   mpi/leader.cpp mpi/mounts.cpp mpi/node.cpp mpi/sealing.cpp
   mpi/topology.cpp mpi/workshop.cpp)
 add_library(jitcast::mpi ALIAS jitcast_mpi)

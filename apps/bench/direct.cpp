@@ -4,8 +4,9 @@
 
 #include <vector>
 
+#include "config/config.hpp"
 #include "core/file.hpp"
-#include "core/request_data.hpp"
+#include "core/snapshot.hpp"
 #include "jitcast/error.hpp"
 #include "seal/toolkit.hpp"
 #include "toolchain/nvrtc.hpp"
@@ -13,12 +14,11 @@
 namespace jitcast {
 namespace {
 
-std::vector<std::string> options_of(const RequestData& request, const Toolkit& toolkit) {
-  std::vector<std::string> options = request.options;
-  options.push_back("-arch=" + request.arch);
-  for (const Define& it : request.defines) {
-    options.push_back(it.undefine ? "-U" + it.name : "-D" + it.name + it.parameters + "=" + it.value);
-  }
+std::vector<std::string> options_of(const OptionValues& request, const Toolkit& toolkit) {
+  std::vector<std::string> options = compiler_words(request.typed);
+  options.insert(options.end(), request.words.begin(), request.words.end());
+  options.push_back("-arch=" + request.arch());
+  for (const Define& it : request.defines) options.push_back(it.word());
   for (const std::string& folder : request.include_dirs) options.push_back("-I" + folder);
   for (const std::string& folder : toolkit.include_dirs) options.push_back("-I" + folder);
   for (const PreInclude& it : request.pre_includes) options.push_back("--pre-include=" + it.spelling);
@@ -29,11 +29,12 @@ std::vector<std::string> options_of(const RequestData& request, const Toolkit& t
 }  // namespace
 
 std::string compile_directly(const Request& request) {
-  const RequestData& data = RequestData::of(request);
-  data.check();
+  const Config config = Config::load();
+  const Piece data = resolve(RequestData::of(request), config.defaults).kernel;
   FileCache files;
   FileView view(files);
-  const Toolkit toolkit = find_toolkit(ToolkitChoice::make({}), view);
+  const Toolkit toolkit =
+      find_toolkit(ToolkitChoice::make(config.settings.toolkit, config.toolkit_origin()), view);
   const Nvrtc& nvrtc = Nvrtc::open(toolkit.compiler);
 
   const std::string source = data.text ? data.text->bytes : File(data.source, O_RDONLY).read_all();
@@ -43,7 +44,7 @@ std::string compile_directly(const Request& request) {
     spellings.push_back(spelling.c_str());
     headers.push_back(text->bytes.c_str());
   }
-  const std::vector<std::string> options = options_of(data, toolkit);
+  const std::vector<std::string> options = options_of(data.options, toolkit);
   std::vector<const char*> words;
   words.reserve(options.size());
   for (const std::string& option : options) words.push_back(option.c_str());

@@ -21,7 +21,11 @@ struct CommonArguments {
 
 struct CompileArguments {
   std::string file;
-  std::string arch;
+  std::optional<std::string> arch;
+  std::optional<std::string> target;
+  std::optional<std::string> embed;
+  std::string manifest;
+  std::string link_mode;
   std::string emit;
   std::string out;
   std::vector<std::string> include_dirs;
@@ -29,6 +33,8 @@ struct CompileArguments {
   std::vector<std::string> options;
   std::vector<std::string> names;
   std::vector<std::string> may_include;
+  std::vector<std::string> links;
+  std::vector<std::string> assignments;
 };
 
 struct WarmArguments {
@@ -46,6 +52,7 @@ struct GcArguments {
 
 ExitStatus compile(const CommonArguments& common, const CompileArguments& arguments);
 ExitStatus warm(const CommonArguments& common, const WarmArguments& arguments);
+ExitStatus config(const CommonArguments& common, const std::string& target);
 ExitStatus ls(const CommonArguments& common);
 ExitStatus show(const CommonArguments& common, const std::string& fingerprint);
 ExitStatus extract(const CommonArguments& common, const std::string& fingerprint, const std::string& out);

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "archive/lease.hpp"
 #include "core/quantity.hpp"
 #include "terminal.hpp"
 #include "upkeep.hpp"
@@ -31,13 +30,12 @@ upkeep::Limits limits_of(const GcArguments& arguments) {
 
 ExitStatus gc(const CommonArguments& common, const GcArguments& arguments) {
   const upkeep::Limits limits = limits_of(arguments);
-  std::string lease_problem;
-  const auto lease = choose_lease({}, lease_problem);
-  if (!lease_problem.empty()) print_warning(lease_problem);
-  const Folder folder(common.archive);
+  const Config config = config_for_archive(common);
+  if (!config.warning.empty()) print_warning(config.warning);
+  const Folder folder(config.settings.archive);
   mention_if_missing(folder);
   upkeep::Tour tour(folder);
-  const upkeep::Collected collected = collect(tour, limits, lease, arguments.dry_run);
+  const upkeep::Collected collected = collect(tour, limits, config.settings.lease, arguments.dry_run);
 
   Json json = json_of(collected.totals);
   json["dry_run"] = arguments.dry_run;

@@ -3,8 +3,7 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
-#include <cctype>
-
+#include "core/text.hpp"
 #include "jitcast/error.hpp"
 
 namespace jitcast::cli {
@@ -19,8 +18,7 @@ void fail_on(const Warnings& warnings) {
 }  // namespace
 
 Entry find_entry(const Archive& archive, const std::string& prefix) {
-  std::string digits = prefix;
-  for (char& c : digits) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string digits = lower_case(prefix);
   if (digits.empty() || digits.size() > 32 ||
       digits.find_first_not_of("0123456789abcdef") != std::string::npos) {
     throw Error(ErrorCode::Input,

@@ -9,7 +9,7 @@
 namespace jitcast::cli {
 
 ExitStatus ls(const CommonArguments& common) {
-  const Archive archive(common.archive);
+  const Archive archive(archive_of(common));
   ExitStatus status = Fine;
   const auto report = [&](const Warnings& warnings) {
     for (std::size_t kind = 0; kind < Warnings::Kinds; ++kind) {

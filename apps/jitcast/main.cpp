@@ -18,7 +18,8 @@ Exit status: 0 fine; 1 a compile failed, or damage was found; 2 wrong usage or i
 
 constexpr const char* CompileExamples = R"(Examples:
   jitcast compile flux.cu --arch sm_90 -I include -D ORDER=4 --name 'flux<double>' -o flux.cubin
-  jitcast compile flux.cu --arch compute_90 --emit ptx --option=--use_fast_math -o flux.ptx)";
+  jitcast compile flux.cu --arch compute_90 --emit ptx --option=--use_fast_math -o flux.ptx
+  jitcast compile flux.cu --arch sm_90 --link eos.cu --link table.ltoir --set fmad=false -o flux.cubin)";
 
 constexpr const char* WarmExamples = R"(Examples:
   jitcast warm kernels.toml
@@ -33,7 +34,8 @@ A manifest; its paths are relative to it:
   source = "flux.cu"
   names = ["flux<double>"]
   defines = { DIM = 3 }
-  sweep = { ORDER = [2, 4, 6] })";
+  sweep = { ORDER = [2, 4, 6] }
+  link = ["eos.cu"])";
 
 /// An option that takes one value each time that it is given.
 CLI::Option* add_list(CLI::App& command, const char* flags, std::vector<std::string>& values,
@@ -54,7 +56,7 @@ CLI::Option* add_path(CLI::App& command, const char* flags, std::string& path, c
 
 void add_common(CLI::App& command, CommonArguments& common) {
   add_path(command, "--archive", common.archive, "DIR",
-           "The archive [$JITCAST_ARCHIVE, else ~/.cache/jitcast]");
+           "The archive [$JITCAST_ARCHIVE, the configuration, ~/.cache/jitcast]");
   command.add_flag("--json", common.json, "Print one JSON value");
 }
 
@@ -67,6 +69,38 @@ void add_cache_options(CLI::App& command, CommonArguments& common) {
       ->check(problem_with_path);
   add_path(command, "--toolkit", common.toolkit, "DIR",
            "The CUDA toolkit [$JITCAST_TOOLKIT, $CUDA_HOME, $CUDA_PATH]");
+}
+
+void add_compile_options(CLI::App& compiling, CompileArguments& one) {
+  compiling
+      .add_option("--arch", one.arch,
+                  "The architecture, such as sm_90 [that of the target or the configuration]")
+      ->type_name("ARCH");
+  compiling.add_option("--target", one.target, "A target of the configuration or of --manifest")
+      ->type_name("NAME");
+  add_list(compiling, "--set", one.assignments, "KEY=VALUE", "Set a typed option, as in ftz=true");
+  add_list(compiling, "-I", one.include_dirs, "DIR", "Search DIR for headers");
+  add_list(compiling, "-D", one.defines, "X=Y", "Define a macro");
+  add_list(compiling, "--option", one.options, "OPT", "Give NVRTC an option");
+  CLI::Option* name =
+      add_list(compiling, "--name", one.names, "EXPR", "Instantiate a kernel and record its lowered name");
+  add_list(compiling, "--may-include", one.may_include, "HEADER", "Declare a header whose name macros build");
+  CLI::Option* emit = compiling.add_option("--emit", one.emit, "The output [cubin]")
+                          ->check(CLI::IsMember({"cubin", "ptx", "ltoir"}));
+  CLI::Option* out = add_path(compiling, "-o", one.out, "OUT", "Also write the output to this file");
+  CLI::Option* link =
+      add_list(compiling, "--link", one.links, "FRAGMENT",
+               "Link a source, a .ltoir, .ptx, .cubin or .fatbin, or a fragment of --manifest")
+          ->check(problem_with_path);
+  compiling.add_option("--link-mode", one.link_mode, "How to join fragments [auto]")
+      ->check(CLI::IsMember({"auto", "lto", "source"}));
+  add_path(compiling, "--manifest", one.manifest, "FILE",
+           "Take named targets and fragments from this manifest");
+  compiling
+      .add_option("--embed", one.embed, "Compile a fragment, and make OUT a C++ source whose NAME() gives it")
+      ->type_name("NAME")
+      ->needs(out)
+      ->excludes(emit, name, link);
 }
 
 int run(int argc, char** argv) {
@@ -88,15 +122,7 @@ int run(int argc, char** argv) {
   CLI::App& compiling = add_command("compile", "Get one kernel through the cache", CompileExamples,
                                     [&] { return compile(common, one); });
   add_path(compiling, "FILE", one.file, "", "The CUDA source")->required();
-  compiling.add_option("--arch", one.arch, "The architecture, such as sm_90")->type_name("ARCH")->required();
-  add_list(compiling, "-I", one.include_dirs, "DIR", "Search DIR for headers");
-  add_list(compiling, "-D", one.defines, "X=Y", "Define a macro");
-  add_list(compiling, "--option", one.options, "OPT", "Give NVRTC an option");
-  add_list(compiling, "--name", one.names, "EXPR", "Instantiate a kernel and record its lowered name");
-  add_list(compiling, "--may-include", one.may_include, "HEADER", "Declare a header whose name macros build");
-  compiling.add_option("--emit", one.emit, "The output [cubin]")
-      ->check(CLI::IsMember({"cubin", "ptx", "ltoir"}));
-  add_path(compiling, "-o", one.out, "OUT", "Also write the output to this file");
+  add_compile_options(compiling, one);
   add_cache_options(compiling, common);
 
   WarmArguments many;
@@ -109,6 +135,13 @@ int run(int argc, char** argv) {
   warming.add_flag("--mpi", many.mpi, "Start MPI even with no launcher in sight")
       ->excludes(warming.add_flag("--no-mpi", many.no_mpi, "Work alone even under a launcher"));
   add_cache_options(warming, common);
+
+  std::string target;
+  CLI::App& configuring = add_command("config", "Show each setting, its value, and where it came from",
+                                      "Example:\n  JITCAST_FTZ=true jitcast config --json",
+                                      [&] { return config(common, target); });
+  configuring.add_option("--target", target, "Show the options under this target")->type_name("NAME");
+  add_cache_options(configuring, common);
 
   add_command("ls", "List the archive's kernels",
               "Example:\n  jitcast ls --archive /scratch/me/kernels --json", [&] { return ls(common); });

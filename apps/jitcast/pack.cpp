@@ -7,7 +7,7 @@
 namespace jitcast::cli {
 
 ExitStatus pack(const CommonArguments& common) {
-  const Folder folder(common.archive);
+  const Folder folder(archive_of(common));
   mention_if_missing(folder);
   upkeep::Tour tour(folder);
   const upkeep::Rewritten packed = upkeep::pack(tour);

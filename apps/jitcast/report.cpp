@@ -44,13 +44,18 @@ Outcome Outcome::of(const Request& request, const Result& result) {
   const RequestData& data = RequestData::of(request);
   Outcome outcome;
   outcome.name = data.label;
-  outcome.arch = data.arch;
+  for (const Layer* layer : {&data.defaults, &data.module, &data.own}) {
+    if (layer->target && layer->target->options.typed.contains("arch"))
+      outcome.arch = layer->target->options.arch();
+    if (layer->typed.contains("arch")) outcome.arch = layer->arch();
+  }
   if (const Error* error = result.error()) {
     outcome.log = error->what();
     outcome.status = exit_status_of(error->code());
     return outcome;
   }
   const Artifact& artifact = result.artifact();
+  outcome.arch = artifact.arch();
   outcome.fingerprint = artifact.fingerprint();
   outcome.compiled = result.origin() == Origin::Compiled;
   outcome.log = artifact.log();
@@ -86,6 +91,7 @@ void Report::print(bool json) const {
     for (const Outcome& kernel : kernels) list.push_back(json_of(kernel));
     print_json({{"ranks", ranks},
                 {"compiled", compiled},
+                {"linked", linked},
                 {"failed", failed},
                 {"waited", waited},
                 {"kernels", std::move(list)}});

@@ -6,15 +6,14 @@
 #include <vector>
 
 #include "commands.hpp"
-#include "jitcast/request.hpp"
-#include "jitcast/result.hpp"
+#include "jitcast/cache.hpp"
 
 namespace jitcast::cli {
 
 /// What became of one request.
 struct Outcome {
   std::string name;
-  std::string arch;
+  std::string arch;  ///< Empty if it failed and names none itself.
   std::map<std::string, std::string> sweep;
   std::string fingerprint;  ///< Empty if it failed.
   bool compiled = false;
@@ -34,8 +33,13 @@ struct Outcome {
 struct Report {
   int ranks = 1;
   std::uint64_t compiled = 0;
+  std::uint64_t linked = 0;
   std::uint64_t waited = 0;
   std::vector<Outcome> kernels;
+
+  static Report of(const Counters& counters, std::vector<Outcome> kernels) {
+    return {1, counters.compiles, counters.links, counters.waits, std::move(kernels)};
+  }
 
   [[nodiscard]] ExitStatus status() const;
   /// Errors and compiler warnings to stderr, each once; the results to stdout.

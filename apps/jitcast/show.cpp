@@ -7,6 +7,11 @@
 namespace jitcast::cli {
 namespace {
 
+std::string library_text(const Json& library) {
+  return fmt::format("{}, build {}", library.at("path").get<std::string>(),
+                     library.at("build_id").get<std::string>());
+}
+
 void print_text(const ArtifactData& artifact, const Json& inputs) {
   constexpr std::size_t FilesShown = 12;
   const Provenance& made = artifact.provenance;
@@ -19,8 +24,12 @@ void print_text(const ArtifactData& artifact, const Json& inputs) {
       {"output", fmt::format("{}, {}", output_name(artifact.output), counted(artifact.image.size(), "byte"))},
       {"compiled", fmt::format("{} on {}{} in {:.2f} s", utc_time(made.started), made.host,
                                made.rank < 0 ? "" : fmt::format(" by rank {}", made.rank), made.seconds)},
-      {"compiler", fmt::format("{}, build {}", compiler.at("nvrtc").at("path").get<std::string>(),
-                               compiler.at("nvrtc").at("build_id").get<std::string>())}};
+      {"compiler", library_text(compiler.at("nvrtc"))}};
+  if (compiler.contains("nvjitlink")) rows.push_back({"linker", library_text(compiler.at("nvjitlink"))});
+  for (const Json& input : inputs.value("linked", Json::array())) {
+    rows.push_back({"linked", fmt::format("{} {}", input.at("fingerprint").get<std::string>(),
+                                          input.at("name").get<std::string>())});
+  }
   for (const auto& variable : compiler.at("environment").items()) {
     rows.push_back({"variable", variable.key() + "=" + variable.value().get<std::string>()});
   }
@@ -40,7 +49,7 @@ void print_text(const ArtifactData& artifact, const Json& inputs) {
 }  // namespace
 
 ExitStatus show(const CommonArguments& common, const std::string& fingerprint) {
-  const Entry entry = find_entry(Archive(common.archive), fingerprint);
+  const Entry entry = find_entry(Archive(archive_of(common)), fingerprint);
   const Json inputs = Json::parse(entry.inputs);
   if (common.json) {
     Json json = summary_of(entry.artifact);

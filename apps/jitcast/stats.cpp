@@ -12,7 +12,7 @@
 namespace jitcast::cli {
 
 ExitStatus stats(const CommonArguments& common) {
-  const Folder folder(common.archive);
+  const Folder folder(archive_of(common));
   mention_if_missing(folder);
   upkeep::Tour tour(folder);
   const std::vector<upkeep::StoredFile> files = survey(tour);

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "core/environment.hpp"
 #include "core/file.hpp"
 #include "core/text.hpp"
 
@@ -36,6 +37,13 @@ Settings settings_of(const CommonArguments& common, bool progress) {
                     .max_compiles = common.jobs};
   if (progress && ::isatty(STDERR_FILENO) != 0) settings.on_progress = draw_progress;
   return settings;
+}
+
+Config config_for_archive(const CommonArguments& common) {
+  Config config = Config::load(settings_of(common));
+  if (!config.files_are_sound && common.archive.empty() && variable("JITCAST_ARCHIVE").empty())
+    throw Error(ErrorCode::Input, config.defaults.problem);
+  return config;
 }
 
 void print_error(std::string_view message) {

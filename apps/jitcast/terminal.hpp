@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "commands.hpp"
+#include "config/config.hpp"
 #include "core/json.hpp"
 #include "jitcast/error.hpp"
 #include "jitcast/settings.hpp"
@@ -19,6 +20,11 @@ ExitStatus exit_status_of(ErrorCode code);
 
 /// The cache's settings. With `progress`, and a terminal on stderr, they draw a progress bar there.
 Settings settings_of(const CommonArguments& common, bool progress = true);
+/// For a command that compiles nothing. Throws Error if a wrong file leaves the archive in doubt.
+Config config_for_archive(const CommonArguments& common);
+inline std::filesystem::path archive_of(const CommonArguments& common) {
+  return config_for_archive(common).settings.archive;
+}
 
 void print_error(std::string_view message);
 void print_warning(std::string_view message);

@@ -8,7 +8,7 @@
 namespace jitcast::cli {
 
 ExitStatus verify(const CommonArguments& common, bool repair) {
-  const Folder folder(common.archive);
+  const Folder folder(archive_of(common));
   // A mistyped path must not pass for a sound archive.
   if (const std::string why = why_missing(folder); !why.empty()) throw Error(ErrorCode::Input, why);
   upkeep::Tour tour(folder);

@@ -28,7 +28,7 @@ Report warm_with(AnyCache& cache, const std::vector<ManifestKernel>& kernels) {
   requests.reserve(kernels.size());
   for (const ManifestKernel& kernel : kernels) requests.push_back(kernel.request);
   const std::vector<Result> results = cache.get_all(requests);
-  Report report{1, cache.counters().compiles, cache.counters().waits, {}};
+  Report report = Report::of(cache.counters(), {});
   for (std::size_t index = 0; index < kernels.size(); ++index) {
     report.kernels.push_back(Outcome::of(requests[index], results[index]));
     report.kernels.back().sweep = kernels[index].sweep;
@@ -43,7 +43,7 @@ void pack_if_due(const CommonArguments& common, const Report& report) try {
   for (const Outcome& kernel : report.kernels) {
     if (const auto fingerprint = Digest::from_hex(kernel.fingerprint)) kernels.push_back(*fingerprint);
   }
-  if (const auto findings = upkeep::pack_if_due(Archive(common.archive), kernels); !findings.empty()) {
+  if (const auto findings = upkeep::pack_if_due(Archive(archive_of(common)), kernels); !findings.empty()) {
     print_warning(fmt::format("while packing: {}{}", findings.front().message,
                               findings.size() > 1 ? " (and more, which `jitcast pack` lists)" : ""));
   }
@@ -55,7 +55,7 @@ void pack_if_due(const CommonArguments& common, const Report& report) try {
 Settings watching(Settings settings, bool& warned) {
   settings.on_warning = [&warned](std::string_view message) {
     warned = true;
-    print_warning(message);
+    if (Config::load().settings.log_level != LogLevel::Quiet) print_warning(message);
   };
   return settings;
 }

@@ -80,6 +80,7 @@ bool World::any_problem(const std::string& problem) {
 Report World::merge(Report report) {
   report.ranks = channel_->size();
   channel_->all_reduce({&report.compiled, 1}, MPI_SUM);
+  channel_->all_reduce({&report.linked, 1}, MPI_SUM);
   channel_->all_reduce({&report.waited, 1}, MPI_SUM);
   std::set<Digest> listed;
   for (const Outcome& kernel : report.kernels) listed.insert(digest_of(kernel));

@@ -17,7 +17,7 @@ struct Provenance {
   std::string host;
   int rank = -1;       ///< In the communicator of the collective; -1 outside a collective.
   double started = 0;  ///< Seconds since 1970 on that host's clock.
-  double seconds = 0;  ///< Wall time of the compile.
+  double seconds = 0;  ///< Wall time of the compile; for a linked kernel, of the link alone.
 };
 
 /// A compiled kernel. Immutable, thread-safe and cheap to copy; it outlives the cache that gave it.
@@ -26,6 +26,7 @@ class Artifact {
   /// The bytes for `cuModuleLoadData` or nvJitLink. A NUL follows the last one, as PTX requires.
   [[nodiscard]] std::span<const std::byte> image() const noexcept;
   [[nodiscard]] Output output() const noexcept;
+  [[nodiscard]] const std::string& arch() const noexcept;
   /// The symbol of a name expression. Throws Error unless the request gave it to Request::name.
   [[nodiscard]] const std::string& lowered_name(std::string_view expression) const;
   /// The compiler's warnings and remarks.

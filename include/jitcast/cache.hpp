@@ -24,6 +24,7 @@ struct Counters {
   std::uint64_t compiles = 0;      ///< Runs of NVRTC in this process, for any rank, failed ones too.
   std::uint64_t waits = 0;  ///< Kernels for which it waited, for any rank, because another had claimed them.
   std::uint64_t memory_bytes = 0;  ///< What the memory tier holds now.
+  std::uint64_t links = 0;         ///< Runs of nvJitLink, counted as `compiles` are.
 };
 
 /// Kernels from memory, else from an archive, else from the compiler. Every method is thread-safe.
@@ -31,7 +32,7 @@ struct Counters {
 /// Trouble with an archive is a warning and never an error. No call uses libhdf5, or leaves a file open.
 class Cache {
  public:
-  /// Touches no file.
+  /// Reads the configuration files, and no other. If one is wrong, each request fails with the reason.
   explicit Cache(const Settings& settings = {});
   Cache(Cache&& other) noexcept;
   Cache& operator=(Cache&& other) noexcept;

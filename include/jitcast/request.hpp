@@ -1,73 +1,98 @@
 #pragma once
 
-#include <concepts>
+#include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
-#include <type_traits>
+
+#include "jitcast/options.hpp"
+#include "jitcast/scope.hpp"
 
 namespace jitcast {
 
 struct RequestData;
+class Fragment;
 
 enum class Output { Cubin = 1, Ptx = 2, LtoIr = 3 };
 
-/// What to compile, and how.
+/// What a Request and a Fragment both are: code, its options, and the fragments that it calls.
 ///
-/// Each method changes the request and returns it, so copy a request to derive a variant. Building one reads
-/// no file. Relative paths become absolute at once, against the working directory.
-///
-/// A wrong argument does not throw here, where it would keep one rank out of a collective: it becomes the
-/// request's ErrorCode::Input failure. Any number of threads may use a request that none of them changes.
-class Request {
+/// The methods work as those of OptionSetters do, so copy the object to derive a variant. Any number of
+/// threads may use one that none of them changes.
+template <class Self>
+class Code : public OptionSetters<Self> {
  public:
-  static Request from_file(const std::filesystem::path& path);
+  /// For a Fragment, a file that ends in .ltoir, .ptx, .cubin or .fatbin is compiled code.
+  static Self from_file(const std::filesystem::path& path);
   /// `file_name` is what diagnostics and `__FILE__` call the source. It is never opened.
-  static Request from_source(std::string_view file_name, std::string text);
+  static Self from_source(std::string_view file_name, std::string text);
 
-  Request(const Request& other);
-  Request& operator=(const Request& other);
-  ~Request();
+  Code(const Code& other);
+  Code& operator=(const Code& other);
+  ~Code();
 
-  /// Required. `sm_90`, `sm_90a`, or `compute_90` for PTX and LTO-IR.
-  Request& arch(std::string_view architecture);
-  /// The default is a cubin, or PTX for a `compute_` architecture.
-  Request& output(Output output);
+  /// Declares that this code calls `fragment`, as it is now.
+  Self& link(const Fragment& fragment);
 
-  Request& define(std::string_view macro, std::string_view value = "1");
-  /// As a literal of the same type that reads back exactly: `2.0`, `0.1f`.
-  Request& define(std::string_view macro, double value);
-  Request& define(std::string_view macro, float value);
-  /// As decimal digits with no suffix, whatever the type; a bool as 1 or 0. Give text for `65536LL`.
-  template <std::integral Integer>
-  Request& define(std::string_view macro, Integer value) {
-    return define(macro, std::string_view(std::to_string(value)));
-  }
-  template <class Enum, class = std::enable_if_t<std::is_enum_v<Enum>>>
-  Request& define(std::string_view macro, Enum value) {
-    return define(macro, static_cast<std::underlying_type_t<Enum>>(value));
-  }
-
-  /// One word of NVRTC's command line. See docs/requests.md for those that jitcast interprets or refuses.
-  Request& option(std::string_view word);
-  /// A name expression such as `flux<double>`, for Artifact::lowered_name.
-  Request& name(std::string_view expression);
-
-  /// Searched in the order given, before the toolkit's folders.
-  Request& include_dir(const std::filesystem::path& folder);
   /// A header in memory. It takes precedence over any file.
-  Request& header(std::string_view spelling, std::string text);
+  Self& header(std::string_view spelling, std::string text);
   /// A header whose name macros build in a way that jitcast cannot follow. An error message asks for this.
-  Request& may_include(std::string_view spelling);
+  Self& may_include(std::string_view spelling);
 
-  /// What listings and messages call the kernel; by default the source's stem. Not in the fingerprint.
-  Request& label(std::string_view label);
+  /// What listings and messages call it; by default the source's stem. Not in the fingerprint.
+  Self& label(std::string_view label);
+
+ protected:
+  Code();
 
  private:
   friend struct RequestData;
-  Request();
   std::unique_ptr<RequestData> data_;
+};
+
+/// Device functions that kernels link. It inherits the target, options and headers of its caller, unless
+/// `target` pins it. See docs/linking.md.
+class Fragment : public Code<Fragment> {
+ public:
+  /// LTO-IR, PTX, a relocatable cubin or a fatbin. The bytes are copied.
+  static Fragment from_image(std::string_view name, std::span<const std::byte> image);
+
+ private:
+  friend class Code<Fragment>;
+  Fragment() = default;
+};
+
+/// What to compile, and how.
+class Request : public Code<Request> {
+ public:
+  /// The LTO-IR of a fragment that has no caller: the artifact that a kernel with no options would link.
+  static Request from_fragment(const Fragment& fragment);
+
+  /// The default is a cubin, or PTX for a `compute_` architecture.
+  Request& output(Output output);
+  /// A name expression such as `flux<double>`, for Artifact::lowered_name.
+  Request& name(std::string_view expression);
+  /// Uses `captured` in place of the scopes of the thread that asks, so that one batch can mix scopes.
+  Request& scope(const CapturedScope& captured);
+
+ private:
+  friend class Code<Request>;
+  Request() = default;
+};
+
+/// The kernels of one source, and the options that they share. Immutable and thread-safe.
+class Module {
+ public:
+  /// Kernels that `source` names already, and that add no options, share one artifact.
+  explicit Module(const Request& source);
+
+  /// A request with this name expression. Options that are set on it win over the module's.
+  [[nodiscard]] Request kernel(std::string_view expression) const;
+
+ private:
+  Request source_;
 };
 
 }  // namespace jitcast

@@ -4,39 +4,49 @@
 #include <cstddef>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
+#include "jitcast/options.hpp"
+
 namespace jitcast {
 
-/// How a cache works. The environment is read once, when the cache is made.
+enum class LogLevel { Quiet = 1, Warning = 2 };
+
+/// How a cache works. A field that is left unset comes from its variable (JITCAST_ and the name in capitals),
+/// else from the user's configuration file, else from the site's. Those are read once, when the cache is
+/// made.
 ///
 /// The callbacks run one at a time, on any thread. They must not call the cache; what they throw is dropped.
 struct Settings {
-  /// The archive that jobs share. Default: $JITCAST_ARCHIVE, else $XDG_CACHE_HOME/jitcast, else
-  /// ~/.cache/jitcast.
+  /// The archive that jobs share. Default: $XDG_CACHE_HOME/jitcast, else ~/.cache/jitcast.
   std::filesystem::path archive{};
   /// An archive on the node's own disk. It is searched first, and gets a copy of what is found elsewhere or
-  /// compiled. Default: $JITCAST_LOCAL_ARCHIVE, else none. The same path as `archive` means none.
+  /// compiled. Default: none. The same path as `archive` means none.
   std::filesystem::path local_archive{};
-  /// Searched last, in order, and never written. Default: $JITCAST_SITE_ARCHIVES, split at colons.
-  /// `{""}` means none.
+  /// Searched last, in order, and never written. The variable is split at colons. `{""}` means none.
   std::vector<std::filesystem::path> site_archives{};
-  /// The CUDA toolkit's folder. Default: $JITCAST_TOOLKIT, $CUDA_HOME or $CUDA_PATH; with none of them set,
-  /// the toolkit that jitcast was built beside, else /usr/local/cuda.
+  /// The CUDA toolkit's folder. $CUDA_HOME and $CUDA_PATH come after $JITCAST_TOOLKIT. Default: the toolkit
+  /// that jitcast was built beside, else /usr/local/cuda.
   std::filesystem::path toolkit{};
-  /// Bytes of artifacts kept in memory. The least recently used go first.
-  std::size_t memory_limit = std::size_t{256} << 20U;
+  /// Options for every request. Scopes, modules and requests win over them.
+  Options defaults{};
+  /// Bytes of artifacts kept in memory. The least recently used go first. Default: 256 MiB.
+  std::optional<std::size_t> memory_limit{};
   /// Compiles that one `get_all` runs at once; in a collective, on each node. Each may take 250 MB.
   /// Default: the CPUs that the process, or the node's ranks together, may use, up to 16.
   unsigned max_compiles = 0;
   /// The longest that a dead job's claim on a kernel delays this one: 0.1 s to 1 h. The jobs of one archive
-  /// should agree on it. Default: $JITCAST_LEASE, else 10 s.
+  /// should agree on it. Default: 10 s.
   std::chrono::milliseconds lease{};
+  /// Quiet keeps warnings off stderr. `on_warning` gets them at any level. Default: Warning.
+  LogLevel log_level{};
   /// Receives each warning. Default: a line on stderr.
   std::function<void(std::string_view message)> on_warning{};
   /// Called as the kernels that `get_all` did not have in memory are found or compiled. In a collective,
-  /// called on the ranks that look kernels up: rank 0 for those that all share.
+  /// called on the ranks that look kernels up: rank 0 for those that all share. `total` grows when a link
+  /// needs its fragments.
   std::function<void(std::size_t done, std::size_t total)> on_progress{};
 };
 

@@ -1,12 +1,10 @@
 #include "archive/folder.hpp"
 
 #include <fmt/format.h>
-#include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <thread>
 
 #include "core/environment.hpp"
@@ -17,16 +15,6 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr int Tries = 4;
-
-fs::path user_cache_folder() {
-  if (fs::path cache = variable("XDG_CACHE_HOME"); cache.is_absolute()) return cache;
-  if (const fs::path home = variable("HOME"); !home.empty()) return home / ".cache";
-  passwd user{};
-  passwd* found = nullptr;
-  std::array<char, 4096> strings{};
-  ::getpwuid_r(::geteuid(), &user, strings.data(), strings.size(), &found);
-  return fs::path(found != nullptr ? user.pw_dir : "/nonexistent") / ".cache";
-}
 
 bool shows_in_parent(const fs::path& path, const fs::path& top);
 
@@ -52,9 +40,8 @@ bool shows_in_parent(const fs::path& path, const fs::path& top) {
 }  // namespace
 
 Folder::Folder(fs::path setting) : path_(std::move(setting)) {
-  if (path_.empty()) path_ = variable("JITCAST_ARCHIVE");
   if (path_.empty()) {
-    path_ = user_cache_folder() / "jitcast";
+    path_ = user_folder("XDG_CACHE_HOME", ".cache") / "jitcast";
     is_default_ = true;
   }
   std::error_code failure;

@@ -20,6 +20,8 @@ struct Answer {
     return {nullptr, {}, error != nullptr ? error->code() : ErrorCode::System, cause.what()};
   }
 
+  static Answer stored(ArtifactPtr artifact) { return {std::move(artifact), Origin::Archive}; }
+
   /// The answer for a fingerprint, as it reads to the request whose source is `source`.
   [[nodiscard]] Answer about(const std::string& source) const {
     return artifact ? *this : Answer{nullptr, {}, code, source + ": " + message};

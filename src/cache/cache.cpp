@@ -4,7 +4,7 @@
 
 namespace jitcast {
 
-Cache::Cache(const Settings& settings) : engine_(std::make_unique<Engine>(settings)) {}
+Cache::Cache(const Settings& settings) : engine_(std::make_unique<Engine>(Config::load(settings))) {}
 Cache::Cache(Cache&& other) noexcept = default;
 Cache& Cache::operator=(Cache&& other) noexcept = default;
 Cache::~Cache() = default;

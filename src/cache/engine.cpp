@@ -2,52 +2,50 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <map>
 #include <utility>
 
 #include "cache/cpus.hpp"
 #include "cache/schedule.hpp"
 #include "seal/seal.hpp"
-#include "toolchain/compile.hpp"
 
 namespace jitcast {
 
 /// One unit on its way through `get` or `get_all`.
 struct Engine::Errand {
-  const Sealed* sealed = nullptr;
+  const Wanted* wanted = nullptr;
+  std::optional<Bid> bid{};  ///< Set once the archives have been searched.
   std::shared_future<Answer> answer{};
   bool joined = false;  ///< The answer is that of another thread's flight.
   std::promise<Answer> promise{};
-  std::optional<Bid> bid{};
   Clock::duration wait{};
   Warnings warnings{};
 };
 
-std::vector<const Sealed*> distinct_units(const std::vector<Sealed>& sealed) {
-  std::map<std::pair<std::size_t, Fingerprint>, const Sealed*, std::greater<>> by_size;
-  for (const Sealed& it : sealed) {
-    if (it.unit) by_size.try_emplace({it.unit->size(), it.fingerprint}, &it);
-  }
-  std::vector<const Sealed*> distinct;
-  distinct.reserve(by_size.size());
-  for (const auto& [key, it] : by_size) distinct.push_back(it);
-  return distinct;
+void Sealed::add_warning(Warnings& warnings) const {
+  if (fallback.empty()) return;
+  warnings.add(Trouble::Fallback, fmt::format("{} and its fragments are compiled as one source, because {}",
+                                              unit->label, fallback));
 }
 
-Engine::Engine(const Settings& settings)
-    : toolkit_(ToolkitChoice::make(settings.toolkit)),
-      max_compiles_(settings.max_compiles),
-      tiers_(settings),
-      memory_(settings.memory_limit),
-      reporter_(settings) {}
+Engine::Engine(const Config& config)
+    : defaults_(config.defaults),
+      toolkit_(ToolkitChoice::make(config.settings.toolkit, config.toolkit_origin())),
+      max_compiles_(config.settings.max_compiles),
+      tiers_(config.settings, config.warning),
+      memory_(*config.settings.memory_limit),
+      reporter_(config.settings) {}
 
-Sealed Engine::seal(const RequestData& request, const ToolkitChoice& toolkit,
-                    FileCache::ReadHook before_read) {
+Sealed Engine::resolve_and_seal(const RequestData& request) try {
+  return seal(resolve(request, defaults_), toolkit_);
+} catch (const Error& error) {
+  return {nullptr, {}, Answer::failure(error), {}, {}};
+}
+
+Sealed Engine::seal(const Snapshot& snapshot, const ToolkitChoice& toolkit, FileCache::ReadHook before_read) {
   FileView view(files_, std::move(before_read));
   Sealed sealed;
   try {
-    auto unit = std::make_shared<const Unit>(jitcast::seal(request, toolkit, view));
+    auto unit = std::make_shared<const Unit>(jitcast::seal(snapshot, toolkit, view, sealed.fallback));
     sealed.fingerprint = unit->fingerprint();
     sealed.unit = std::move(unit);
   } catch (const std::exception& error) {
@@ -57,29 +55,28 @@ Sealed Engine::seal(const RequestData& request, const ToolkitChoice& toolkit,
   return sealed;
 }
 
-Built Engine::build(const Unit& unit, int rank) {
+Answer Engine::build(const Unit& unit, int rank) {
   try {
-    Compiled compiled = compile(unit, compiles_);
-    compiled.artifact.provenance.rank = rank;
-    return {{std::make_shared<const ArtifactData>(std::move(compiled.artifact)), Origin::Compiled},
-            compiled.mismatch};
+    ArtifactData artifact = jitcast::build(unit, runs_);
+    artifact.provenance.rank = rank;
+    return {std::make_shared<const ArtifactData>(std::move(artifact)), Origin::Compiled};
   } catch (const std::exception& error) {
-    return {Answer::failure(error), {}};
+    return Answer::failure(error);
   }
 }
 
-void Engine::publish(const Unit& unit, const Built& built, Warnings& warnings) {
-  if (!built.answer.artifact) return;
-  if (built.mismatch.empty()) {
-    tiers_.publish_shared(*built.answer.artifact, unit, warnings);
+void Engine::publish(const Unit& unit, const Answer& built, Warnings& warnings) {
+  if (!built.artifact) return;
+  if (const std::string& mismatch = built.artifact->mismatch; mismatch.empty()) {
+    tiers_.publish_shared(*built.artifact, unit, warnings);
   } else {
-    warnings.add(Trouble::ForeignCompiler, fmt::format("{} is not archived: {}", unit.label, built.mismatch));
+    warnings.add(Trouble::ForeignCompiler, fmt::format("{} is not archived: {}", unit.label, mismatch));
   }
 }
 
-void Engine::keep_on_node(const Unit& unit, const Built& built, Warnings& warnings) {
-  if (built.answer.artifact && built.mismatch.empty())
-    tiers_.publish_local(*built.answer.artifact, unit, warnings);
+void Engine::keep_on_node(const Unit& unit, const Answer& built, Warnings& warnings) {
+  if (built.artifact && built.artifact->mismatch.empty())
+    tiers_.publish_local(*built.artifact, unit, warnings);
 }
 
 Result Engine::deliver(const Answer& answer) {
@@ -93,38 +90,44 @@ Result Engine::deliver(const Answer& answer) {
 bool Engine::starts_flight(Errand& errand) {
   errand.answer = errand.promise.get_future();
   const std::lock_guard lock(flights_mutex_);
-  if (ArtifactPtr held = memory_.find(errand.sealed->fingerprint)) {
+  if (ArtifactPtr held = memory_.find(errand.wanted->fingerprint)) {
     errand.promise.set_value({std::move(held), Origin::Memory});
     return false;
   }
-  const auto [flight, is_new] = flights_.try_emplace(errand.sealed->fingerprint, errand.answer);
+  const auto [flight, is_new] = flights_.try_emplace(errand.wanted->fingerprint, errand.answer);
   errand.answer = flight->second;
   errand.joined = !is_new;
   return is_new;
 }
 
+/// In the archives. Null on a miss.
+ArtifactPtr Engine::look_up(const Wanted& wanted, Warnings& warnings) {
+  if (ArtifactPtr stored = tiers_.find_local(wanted.fingerprint, warnings)) {
+    tiers_.note_use(wanted.fingerprint);
+    return stored;
+  }
+  ArtifactPtr stored = tiers_.find_shared(wanted.fingerprint, warnings);
+  keep_on_node(*wanted.unit, Answer::stored(stored), warnings);
+  return stored;
+}
+
 /// Empty while another process holds the claim.
 std::optional<Answer> Engine::pursue(Errand& errand) {
-  const Fingerprint& fingerprint = errand.sealed->fingerprint;
-  const Unit& unit = *errand.sealed->unit;
-  Turn turn;
   if (!errand.bid) {
-    if (ArtifactPtr stored = tiers_.find_local(fingerprint, errand.warnings)) {
-      tiers_.note_use(fingerprint);
-      return Answer{std::move(stored), Origin::Archive};
-    }
-    turn.found = tiers_.find_shared(fingerprint, errand.warnings);
-    errand.bid = Bid{fingerprint};
+    if (ArtifactPtr stored = look_up(*errand.wanted, errand.warnings))
+      return Answer::stored(std::move(stored));
+    errand.bid = Bid{errand.wanted->fingerprint};
   }
-  if (!turn.found) turn = tiers_.take_turn(*errand.bid, errand.warnings);
+  const Turn turn = tiers_.take_turn(*errand.bid, errand.warnings);
   if (turn.wait) {
     errand.wait = *turn.wait;
     return std::nullopt;
   }
-  const Built built = turn.found ? Built::stored(turn.found) : build(unit, -1);
-  if (!turn.found) publish(unit, built, errand.warnings);
-  keep_on_node(unit, built, errand.warnings);
-  return built.answer;
+  const Unit& unit = *errand.wanted->unit;
+  const Answer answer = turn.found ? Answer::stored(turn.found) : build(unit, -1);
+  if (!turn.found) publish(unit, answer, errand.warnings);
+  keep_on_node(unit, answer, errand.warnings);
+  return answer;
 }
 
 /// Never waits for a thread or a process. Returns when to call again, if at all.
@@ -141,14 +144,66 @@ std::optional<Clock::duration> Engine::step(Errand& errand) {
   errand.bid.reset();
   errand.promise.set_value(*answer);
   const std::lock_guard lock(flights_mutex_);
-  flights_.erase(errand.sealed->fingerprint);
+  flights_.erase(errand.wanted->fingerprint);
   return std::nullopt;
 }
 
-Result Engine::conclude(const RequestData& request, const Sealed& sealed, const Answer& obtained,
-                        std::uint64_t epoch) {
-  if (obtained.artifact) {
-    memory_.insert(obtained.artifact, request.key, epoch);
+void Engine::advance(Call& call, std::size_t done, std::size_t more_to_do) {
+  if (call.progress) reporter_.advance(*call.progress, done, more_to_do);
+}
+
+AnswersByFingerprint Engine::look_for(const std::vector<Wanted>& units, Call& call) {
+  AnswersByFingerprint answers;
+  for (const Wanted& it : units) {
+    if (ArtifactPtr held = memory_.find(it.fingerprint)) {
+      answers[it.fingerprint] = {std::move(held), Origin::Memory};
+    } else if (ArtifactPtr stored = look_up(it, call.warnings)) {
+      answers[it.fingerprint] = Answer::stored(std::move(stored));
+    }
+  }
+  advance(call, answers.size(), answers.size());
+  return answers;
+}
+
+AnswersByFingerprint Engine::run_errands(const std::vector<Wanted>& units, Stage stage, Call& call) {
+  std::vector<Errand> errands;
+  for (const Wanted& it : units) {
+    errands.push_back({&it});
+    if (stage == Stage::Make) errands.back().bid = Bid{it.fingerprint};
+  }
+  advance(call, 0, errands.size());
+  run_steps(errands.size(), call.threads, [&](std::size_t index) {
+    const std::optional<Clock::duration> again = step(errands[index]);
+    if (!again && !errands[index].joined) advance(call, 1);
+    return again;
+  });
+  // Only now, with no flight of its own left, may this call wait for those of other threads.
+  AnswersByFingerprint answers;
+  for (const Errand& errand : errands) {
+    answers[errand.wanted->fingerprint] = errand.answer.get();
+    if (errand.joined) advance(call, 1);
+    call.warnings.add(errand.warnings);
+  }
+  return answers;
+}
+
+AnswersByFingerprint Engine::obtain(std::span<const Sealed> sealed, Call& call) {
+  std::vector<Wanted> units;
+  for (const Sealed& it : sealed) {
+    if (it.unit) units.push_back({it.fingerprint, it.unit});
+    it.add_warning(call.warnings);
+  }
+  const auto run = [&](const std::vector<Wanted>& some, Stage stage) {
+    return stage == Stage::Look ? look_for(some, call) : run_errands(some, stage, call);
+  };
+  return obtain_in_stages(units, run, std::identity());
+}
+
+Result Engine::conclude(const RequestData& request, const Digest& key, const Sealed& sealed,
+                        const AnswersByFingerprint& answers, std::uint64_t epoch) {
+  const Answer answer = sealed.unit ? answers.at(sealed.fingerprint).about(request.source) : sealed.failure;
+  if (answer.artifact) {
+    memory_.insert(answer.artifact, key, epoch);
   } else {
     KeySet files;
     files.insert(sealed.consulted);
@@ -156,58 +211,44 @@ Result Engine::conclude(const RequestData& request, const Sealed& sealed, const 
     const std::lock_guard lock(failed_files_mutex_);
     failed_files_.insert(files);
   }
-  return deliver(sealed.unit ? obtained.about(request.source) : sealed.failure);
+  return deliver(answer);
 }
 
 Result Engine::get(const Request& request) {
   const RequestData& data = RequestData::of(request);
-  if (ArtifactPtr held = memory_.find_request(data.key)) return deliver({std::move(held), Origin::Memory});
+  const Digest key = data.key_here();
+  if (ArtifactPtr held = memory_.find_request(key)) return deliver({std::move(held), Origin::Memory});
   const std::uint64_t epoch = memory_.epoch();
-  const Sealed sealed = seal(data, toolkit_);
-  if (!sealed.unit) return conclude(data, sealed, sealed.failure, epoch);
-  Errand errand{&sealed};
-  run_steps(1, 1, [&](std::size_t) { return step(errand); });
-  tiers_.end_single(errand.warnings);
-  reporter_.warn(errand.warnings);
-  return conclude(data, sealed, errand.answer.get(), epoch);
+  const Sealed sealed = resolve_and_seal(data);
+  if (!sealed.unit) return conclude(data, key, sealed, {}, epoch);
+  Call call;
+  const AnswersByFingerprint answers = obtain({&sealed, 1}, call);
+  tiers_.end_single(call.warnings);
+  reporter_.warn(call.warnings);
+  return conclude(data, key, sealed, answers, epoch);
 }
 
 std::vector<Result> Engine::get_all(std::span<const Request> requests) {
   const std::uint64_t epoch = memory_.epoch();
+  std::vector<Digest> keys;
   std::vector<ArtifactPtr> held;
   std::vector<Sealed> sealed;
   for (const Request& request : requests) {
     const RequestData& data = RequestData::of(request);
-    held.push_back(memory_.find_request(data.key));
-    sealed.push_back(held.back() ? Sealed{} : seal(data, toolkit_));
+    held.push_back(memory_.find_request(keys.emplace_back(data.key_here())));
+    sealed.push_back(held.back() ? Sealed{} : resolve_and_seal(data));
   }
 
-  std::vector<Errand> errands;
-  for (const Sealed* unit : distinct_units(sealed)) errands.push_back({unit});
-  std::size_t done = 0;
-  reporter_.advance(done, 0, errands.size());
-  run_steps(errands.size(), compile_limit(max_compiles_, allowed_cpus()), [&](std::size_t index) {
-    const std::optional<Clock::duration> again = step(errands[index]);
-    if (!again && !errands[index].joined) reporter_.advance(done, 1, errands.size());
-    return again;
-  });
-  // Only now, with no flight of its own left, may this call wait for those of other threads.
-  std::unordered_map<Fingerprint, Answer> answers;
-  Warnings warnings;
-  for (const Errand& errand : errands) {
-    answers[errand.sealed->fingerprint] = errand.answer.get();
-    if (errand.joined) reporter_.advance(done, 1, errands.size());
-    warnings.add(errand.warnings);
-  }
-  tiers_.end_batch(warnings);
-  reporter_.warn(warnings);
+  Call call{compile_limit(max_compiles_, allowed_cpus()), Progress()};
+  const AnswersByFingerprint answers = obtain(sealed, call);
+  tiers_.end_batch(call.warnings);
+  reporter_.warn(call.warnings);
 
   std::vector<Result> results;
-  for (std::size_t index = 0; index < requests.size(); ++index) {
-    const Sealed& it = sealed[index];
-    results.push_back(held[index] ? deliver({held[index], Origin::Memory})
-                                  : conclude(RequestData::of(requests[index]), it,
-                                             it.unit ? answers.at(it.fingerprint) : it.failure, epoch));
+  for (std::size_t at = 0; at < requests.size(); ++at) {
+    results.push_back(held[at]
+                          ? deliver({held[at], Origin::Memory})
+                          : conclude(RequestData::of(requests[at]), keys[at], sealed[at], answers, epoch));
   }
   return results;
 }
@@ -224,7 +265,8 @@ void Engine::refresh() {
 }
 
 Counters Engine::counters() const {
-  return {requests_, memory_hits_, failures_, tiers_.hits(), compiles_, tiers_.waits(), memory_.bytes()};
+  return {requests_,      memory_hits_,   failures_,       tiers_.hits(),
+          runs_.compiles, tiers_.waits(), memory_.bytes(), runs_.links};
 }
 
 }  // namespace jitcast

@@ -11,12 +11,15 @@
 #include "cache/answer.hpp"
 #include "cache/memory.hpp"
 #include "cache/reporter.hpp"
+#include "cache/stages.hpp"
 #include "cache/tiers.hpp"
-#include "core/request_data.hpp"
+#include "config/config.hpp"
+#include "core/snapshot.hpp"
 #include "core/unit.hpp"
 #include "jitcast/cache.hpp"
 #include "seal/file_cache.hpp"
 #include "seal/toolkit.hpp"
+#include "toolchain/build.hpp"
 
 namespace jitcast {
 
@@ -26,35 +29,31 @@ struct Sealed {
   Fingerprint fingerprint;
   Answer failure;
   std::vector<FileCache::Key> consulted;
-};
+  std::string fallback;  ///< If not empty, why its fragments are compiled with it and not linked.
 
-/// A unit's answer, and what would keep it out of an archive.
-struct Built {
-  Answer answer;
-  std::string mismatch;  ///< Compiled::mismatch
-
-  static Built stored(ArtifactPtr artifact) { return {{std::move(artifact), Origin::Archive}, {}}; }
-  static auto fields(auto& self) { return std::tie(self.answer, self.mismatch); }
+  void add_warning(Warnings& warnings) const;
 };
 
 /// One process's cache. `get` and `get_all` go the whole way; the collective takes the steps one by one.
 /// Thread-safe. A failure is an Answer and is never thrown.
 class Engine {
  public:
-  explicit Engine(const Settings& settings);
+  explicit Engine(const Config& config);
 
   Result get(const Request& request);
   std::vector<Result> get_all(std::span<const Request> requests);
   void refresh();
   [[nodiscard]] Counters counters() const;
 
+  /// Under this thread's scopes.
+  Sealed resolve_and_seal(const RequestData& request);
   /// What `before_read` throws passes through, unless it is a std::exception.
-  Sealed seal(const RequestData& request, const ToolkitChoice& toolkit, FileCache::ReadHook before_read = {});
+  Sealed seal(const Snapshot& snapshot, const ToolkitChoice& toolkit, FileCache::ReadHook before_read = {});
   /// `rank` goes into the artifact's provenance.
-  Built build(const Unit& unit, int rank);
+  Answer build(const Unit& unit, int rank);
   /// To the shared archive.
-  void publish(const Unit& unit, const Built& built, Warnings& warnings);
-  void keep_on_node(const Unit& unit, const Built& built, Warnings& warnings);
+  void publish(const Unit& unit, const Answer& built, Warnings& warnings);
+  void keep_on_node(const Unit& unit, const Answer& built, Warnings& warnings);
   /// Counts a request, and turns its answer into the caller's result.
   Result deliver(const Answer& answer);
 
@@ -65,17 +64,32 @@ class Engine {
   Tiers& tiers() { return tiers_; }
   FileCache& files() { return files_; }
   Reporter& reporter() { return reporter_; }
+  [[nodiscard]] unsigned max_compiles() const { return max_compiles_; }
+  [[nodiscard]] const Defaults& defaults() const { return defaults_; }
   [[nodiscard]] const ToolkitChoice& toolkit() const { return toolkit_; }
 
  private:
   struct Errand;
 
+  /// What the stages of one call share.
+  struct Call {
+    std::size_t threads = 1;
+    std::optional<Progress> progress{};
+    Warnings warnings{};
+  };
+
+  ArtifactPtr look_up(const Wanted& wanted, Warnings& warnings);
   bool starts_flight(Errand& errand);
   std::optional<Answer> pursue(Errand& errand);
   std::optional<Clock::duration> step(Errand& errand);
-  Result conclude(const RequestData& request, const Sealed& sealed, const Answer& obtained,
-                  std::uint64_t epoch);
+  void advance(Call& call, std::size_t done, std::size_t more_to_do = 0);
+  AnswersByFingerprint look_for(const std::vector<Wanted>& units, Call& call);
+  AnswersByFingerprint run_errands(const std::vector<Wanted>& units, Stage stage, Call& call);
+  AnswersByFingerprint obtain(std::span<const Sealed> sealed, Call& call);
+  Result conclude(const RequestData& request, const Digest& key, const Sealed& sealed,
+                  const AnswersByFingerprint& answers, std::uint64_t epoch);
 
+  Defaults defaults_;
   ToolkitChoice toolkit_;
   unsigned max_compiles_;
   Tiers tiers_;
@@ -92,10 +106,7 @@ class Engine {
   std::atomic<std::uint64_t> requests_ = 0;
   std::atomic<std::uint64_t> memory_hits_ = 0;
   std::atomic<std::uint64_t> failures_ = 0;
-  std::atomic<std::uint64_t> compiles_ = 0;
+  Runs runs_;
 };
-
-/// One of each fingerprint, the largest first so that the longest compile does not start last.
-std::vector<const Sealed*> distinct_units(const std::vector<Sealed>& sealed);
 
 }  // namespace jitcast

@@ -32,16 +32,17 @@ void Reporter::warn(const Warnings& warnings) {
     if (count > 1) message += fmt::format(" (and {} more like this)", count - 1);
     if (on_warning_) {
       call(on_warning_, message);
-    } else {
+    } else if (!quiet_) {
       std::fprintf(stderr, "jitcast: warning: %s\n", message.c_str());
     }
   }
 }
 
-void Reporter::advance(std::size_t& done, std::size_t step, std::size_t total) {
+void Reporter::advance(Progress& progress, std::size_t done, std::size_t more_to_do) {
   const std::lock_guard lock(mutex_);
-  done += step;
-  if (on_progress_ && total > 0) call(on_progress_, done, total);
+  progress.done += done;
+  progress.total += more_to_do;
+  if (on_progress_ && done + more_to_do > 0) call(on_progress_, progress.done, progress.total);
 }
 
 }  // namespace jitcast

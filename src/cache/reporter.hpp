@@ -7,22 +7,31 @@
 
 namespace jitcast {
 
+/// Of one call.
+struct Progress {
+  std::size_t done = 0;
+  std::size_t total = 0;
+};
+
 /// The only way that the library speaks: the host's callbacks, one at a time. Thread-safe.
 class Reporter {
  public:
   explicit Reporter(const Settings& settings)
-      : on_warning_(settings.on_warning), on_progress_(settings.on_progress) {}
+      : on_warning_(settings.on_warning),
+        on_progress_(settings.on_progress),
+        quiet_(settings.log_level == LogLevel::Quiet) {}
 
   /// One warning for each kind. What would hold for every later kernel too is said once in a cache's life.
   /// A kind with a count and no message is one that another rank reports.
   void warn(const Warnings& warnings);
-  /// Adds `step` to `done` under the lock, so that the host never sees it fall.
-  void advance(std::size_t& done, std::size_t step, std::size_t total);
+  /// Adds to `progress` under the lock, so that the host never sees it fall.
+  void advance(Progress& progress, std::size_t done, std::size_t more_to_do = 0);
 
  private:
   std::mutex mutex_;
   decltype(Settings::on_warning) on_warning_;
   decltype(Settings::on_progress) on_progress_;
+  bool quiet_;
   std::array<bool, Warnings::Kinds> muted_{};
 };
 

@@ -2,29 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <sstream>
-
-#include "archive/lease.hpp"
-#include "core/environment.hpp"
-
 namespace jitcast {
 namespace fs = std::filesystem;
 namespace {
 
 using namespace std::chrono_literals;
-
-Claims claims_on(const Folder& folder, std::chrono::milliseconds setting, std::string& problem) {
-  const Clock::duration lease = choose_lease(setting, problem);
-  return {folder, lease, std::max<Clock::duration>(15min, lease)};
-}
-
-std::vector<fs::path> site_folders(const Settings& settings) {
-  if (!settings.site_archives.empty()) return settings.site_archives;
-  std::vector<fs::path> folders;
-  std::istringstream list(variable("JITCAST_SITE_ARCHIVES"));
-  for (std::string folder; std::getline(list, folder, ':');) folders.emplace_back(folder);
-  return folders;
-}
 
 /// Gives `action` warnings of its own, which then join `warnings` as those of one tier.
 template <class Action>
@@ -36,16 +18,16 @@ void in_tier(Trouble unavailable, Warnings& warnings, Action action) {
 
 }  // namespace
 
-Tiers::Tiers(const Settings& settings)
-    : shared_(settings.archive),
-      claims_(claims_on(shared_.folder(), settings.lease, lease_problem_)),
+Tiers::Tiers(const Settings& settings, std::string setting_problem)
+    : setting_problem_(std::move(setting_problem)),
+      shared_(settings.archive),
+      claims_(shared_.folder(), settings.lease, std::max<Clock::duration>(15min, settings.lease)),
       shared_use_(shared_.folder()) {
-  fs::path local = settings.local_archive;
-  if (local.empty()) local = variable("JITCAST_LOCAL_ARCHIVE");
+  const fs::path& local = settings.local_archive;
   if (!local.empty() && Folder(local).path() != shared_.folder().path()) {
     local_use_.emplace(local_.emplace(local).folder());
   }
-  for (const fs::path& folder : site_folders(settings)) {
+  for (const fs::path& folder : settings.site_archives) {
     if (!folder.empty()) sites_.emplace_back(folder);
   }
 }
@@ -93,8 +75,8 @@ Turn Tiers::take_turn(Bid& bid, Warnings& warnings) {
   Warnings repeated;
   const auto look_again = [&] { return find_in(shared_, bid.fingerprint, repeated); };
   const bool was_waiting = bid.waiting_since.has_value();
-  if (!lease_problem_.empty() && !lease_reported_.exchange(true))
-    warnings.add(Trouble::Setting, lease_problem_);
+  if (!setting_problem_.empty() && !setting_reported_.exchange(true))
+    warnings.add(Trouble::Setting, setting_problem_);
   if (!was_waiting && has_rivals_) {
     // A rival may have made it while this job compiled others. Looking writes nothing; claiming does.
     if (ArtifactPtr found = look_again()) return {std::move(found)};

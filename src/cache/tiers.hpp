@@ -23,7 +23,8 @@ struct Turn {
 /// Thread-safe. Trouble goes to `warnings`, and nothing here waits for a rival.
 class Tiers {
  public:
-  explicit Tiers(const Settings& settings);
+  /// `settings` are a Config's. `setting_problem`, if not empty, is a warning at the first miss.
+  Tiers(const Settings& settings, std::string setting_problem);
 
   ArtifactPtr find_local(const Fingerprint& fingerprint, Warnings& warnings);
   /// In the shared archive, and then in the site's.
@@ -47,7 +48,7 @@ class Tiers {
   ArtifactPtr find_in(const Archive& archive, const Fingerprint& fingerprint, Warnings& warnings);
   void close_packs();
 
-  std::string lease_problem_;
+  std::string setting_problem_;
   Archive shared_;
   std::optional<Archive> local_;
   std::deque<Archive> sites_;
@@ -55,7 +56,7 @@ class Tiers {
   UseLog shared_use_;
   std::optional<UseLog> local_use_;
 
-  std::atomic<bool> lease_reported_ = false;
+  std::atomic<bool> setting_reported_ = false;
   std::atomic<bool> sites_checked_ = false;
   std::atomic<bool> can_publish_ = true;
   std::atomic<bool> has_rivals_ = false;

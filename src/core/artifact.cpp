@@ -9,6 +9,7 @@ namespace jitcast {
 
 std::span<const std::byte> Artifact::image() const noexcept { return std::as_bytes(std::span(data_->image)); }
 Output Artifact::output() const noexcept { return data_->output; }
+const std::string& Artifact::arch() const noexcept { return data_->arch; }
 const std::string& Artifact::log() const noexcept { return data_->log; }
 std::string Artifact::fingerprint() const { return data_->fingerprint.hex(); }
 const Provenance& Artifact::provenance() const noexcept { return data_->provenance; }

@@ -23,6 +23,9 @@ struct ArtifactData {
   std::string log;
   std::map<std::string, std::string, std::less<>> lowered_names;
   Provenance provenance;
+  /// If not empty, why the fingerprint does not describe the compiler that ran. Neither this code nor a link
+  /// of it may be stored.
+  std::string mismatch{};
 
   static Artifact share(ArtifactPtr data) { return Artifact(std::move(data)); }
   /// Roughly what it occupies in memory.
@@ -31,7 +34,7 @@ struct ArtifactData {
   static auto fields(auto& self) {
     return std::tie(self.fingerprint, self.label, self.arch, self.output, self.image, self.log,
                     self.lowered_names, self.provenance.host, self.provenance.rank, self.provenance.started,
-                    self.provenance.seconds);
+                    self.provenance.seconds, self.mismatch);
   }
 };
 

@@ -1,14 +1,15 @@
 #pragma once
 
-#include <cstdlib>
+#include <filesystem>
 #include <string>
 
 namespace jitcast {
 
 /// Empty if it is not set.
-inline std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
+std::string variable(const char* name);
+
+std::filesystem::path home_folder();
+/// The folder that an XDG variable names, or else its default in the home folder.
+std::filesystem::path user_folder(const char* xdg_variable, const char* in_home);
 
 }  // namespace jitcast

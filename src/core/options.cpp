@@ -1,217 +1,157 @@
-#include "core/options.hpp"
+#include "jitcast/options.hpp"
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-#include <cctype>
-#include <utility>
+#include <cmath>
 
-#include "jitcast/error.hpp"
+#include "core/request_data.hpp"
+#include "core/words.hpp"
 
 namespace jitcast {
 namespace {
 
-enum class Meaning {
-  IncludeDir,
-  PreInclude,
-  Define,
-  Undefine,
-  Arch,
-  Forward,  ///< Options for a stage inside NVRTC.
-  LtoIr,
-  NoSourceInclude,
-  Ignored,  ///< Cannot change the code, and would reach outside the compile.
-  Refused,
-};
-
-struct KnownOption {
-  std::string_view name;  ///< Without its dashes.
-  Meaning meaning;
-  bool takes_value = false;
-  std::string_view why_refused{};
-};
-
-constexpr std::string_view PchReason = "NVRTC does not check a precompiled header against its sources";
-constexpr std::string_view WritesReason = "it writes a file, which a cached kernel could not";
-
-constexpr std::array KnownOptions = {
-    KnownOption{"I", Meaning::IncludeDir, true},
-    KnownOption{"include-path", Meaning::IncludeDir, true},
-    KnownOption{"include", Meaning::PreInclude, true},
-    KnownOption{"pre-include", Meaning::PreInclude, true},
-    KnownOption{"D", Meaning::Define, true},
-    KnownOption{"define-macro", Meaning::Define, true},
-    KnownOption{"U", Meaning::Undefine, true},
-    KnownOption{"undefine-macro", Meaning::Undefine, true},
-    KnownOption{"arch", Meaning::Arch, true},
-    KnownOption{"gpu-architecture", Meaning::Arch, true},
-    KnownOption{"Xptxas", Meaning::Forward, true},
-    KnownOption{"ptxas-options", Meaning::Forward, true},
-    KnownOption{"Xnvvm", Meaning::Forward, true},
-    KnownOption{"Xopt", Meaning::Forward, true},
-    KnownOption{"Xcudafe", Meaning::Forward, true},
-    KnownOption{"dlto", Meaning::LtoIr},
-    KnownOption{"dlink-time-opt", Meaning::LtoIr},
-    KnownOption{"no-source-include", Meaning::NoSourceInclude},
-    KnownOption{"pch", Meaning::Ignored},
-    KnownOption{"pch-dir", Meaning::Ignored, true},
-    KnownOption{"pch-verbose", Meaning::Ignored, true},
-    KnownOption{"pch-messages", Meaning::Ignored, true},
-    KnownOption{"instantiate-templates-in-pch", Meaning::Ignored, true},
-    KnownOption{"modify-stack-limit", Meaning::Ignored, true},
-    KnownOption{"use-pch", Meaning::Refused, false, PchReason},
-    KnownOption{"create-pch", Meaning::Refused, false, PchReason},
-    KnownOption{"time", Meaning::Refused, false, WritesReason},
-    KnownOption{"fdevice-time-trace", Meaning::Refused, false, WritesReason},
-    KnownOption{"optix-ir", Meaning::Refused, false, "the outputs are cubin, PTX and LTO-IR"},
-    KnownOption{"fdevice-syntax-only", Meaning::Refused, false, "it makes no valid code"},
-};
-
-[[noreturn]] void refuse(std::string_view word, std::string_view why) {
-  throw Error(ErrorCode::Input, fmt::format("the option \"{}\" is refused: {}", word, why));
-}
-
-/// For options that the table lacks: those of ptxas, of the front end, and of a newer NVRTC.
-void refuse_if_it_names_a_file(std::string_view word, std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  for (std::size_t at = 0; (at = lower.find("profile")) != std::string::npos;) lower.erase(at, 7);
-  for (const char* sign :
-       {"/", "@", "file", "path", "-dir", "_dir", "include", "header", "pch", "-optf", "controls"}) {
-    if (lower.find(sign) != std::string::npos)
-      refuse(word, "it may name a file that the fingerprint would miss");
+template <class Self, class Change>
+Self& change(OptionSetters<Self>& setters, Change apply) {
+  auto& self = static_cast<Self&>(setters);
+  if constexpr (std::is_same_v<Self, Options>) {
+    Layer::of(self).change([&] { apply(Layer::of(self)); });
+  } else {
+    RequestData& data = RequestData::of(self);
+    data.change([&] { apply(data.own); });
   }
+  return self;
 }
 
-bool is_identifier(std::string_view text) {
-  const auto is_part = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '_' || c == '$' || c >= 0x80;
-  };
-  return !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) == 0 &&
-         std::all_of(text.begin(), text.end(), is_part);
+template <class Self, class Value>
+Self& set(OptionSetters<Self>& setters, const char* name, const Value& value) {
+  return change(setters, [&](Layer& it) { set_typed(it, name, fmt::format("{}", value)); });
 }
 
-void apply(RequestData& request, const KnownOption& option, std::string_view word, std::string_view value,
-           const std::filesystem::path& folder) {
-  switch (option.meaning) {
-    case Meaning::IncludeDir:
-      request.include_dirs.push_back(absolute_path(value, folder));
-      break;
-    case Meaning::PreInclude:
-      request.pre_includes.push_back(
-          {std::string(value), value.starts_with('/') ? "" : absolute_path(".", folder)});
-      break;
-    case Meaning::Define: {
-      const std::size_t equals = value.find('=');
-      const std::string_view body = equals == std::string_view::npos ? "1" : value.substr(equals + 1);
-      request.defines.push_back(checked_define(value.substr(0, equals), body));
-      break;
+template <class Self, class Real>
+Self& define_real(OptionSetters<Self>& setters, std::string_view macro, Real value) {
+  return change(setters, [&](Layer& it) {
+    if (!std::isfinite(value)) {
+      throw Error(ErrorCode::Input,
+                  fmt::format("the macro {} is {}, which has no literal in C++", macro, value));
     }
-    case Meaning::Undefine:
-      request.defines.push_back(checked_define(value, ""));
-      request.defines.back().undefine = true;
-      break;
-    case Meaning::Arch:
-      if (!request.arch.empty() && request.arch != value) {
-        refuse(word, fmt::format("the architecture is {} already", request.arch));
-      }
-      request.arch = checked_arch(value);
-      break;
-    case Meaning::Forward:
-      if (option.name == "Xcudafe" && !value.starts_with("--diag_") && !value.starts_with("--display_")) {
-        refuse(word, "only the front end's --diag_ and --display_ options are known to open no file");
-      }
-      refuse_if_it_names_a_file(word, value);
-      request.options.push_back(
-          fmt::format("{}{}={}", option.name[0] == 'X' ? "-" : "--", option.name, value));
-      break;
-    case Meaning::LtoIr:
-      if (request.output != Output{} && request.output != Output::LtoIr)
-        refuse(word, "the output is not LTO-IR");
-      request.output = Output::LtoIr;
-      break;
-    case Meaning::NoSourceInclude:
-      request.search_beside = false;
-      break;
-    case Meaning::Ignored:
-      break;
-    case Meaning::Refused:
-      refuse(word, option.why_refused);
-  }
+    it.defines.push_back(checked_define(macro, literal_of(value)));
+  });
 }
 
 }  // namespace
 
-std::string absolute_path(const std::filesystem::path& path, const std::filesystem::path& folder) {
-  if (path.empty()) throw Error(ErrorCode::Input, "a path is empty");
-  if (path.native().find('\0') != std::string::npos) throw Error(ErrorCode::Input, "a path holds a NUL byte");
-  std::error_code failure;
-  const std::filesystem::path whole = std::filesystem::absolute(folder / path, failure);
-  if (failure) {
-    throw Error(ErrorCode::Input, fmt::format("cannot find {} from the working directory: {}", path.native(),
-                                              failure.message()));
-  }
-  std::filesystem::path tidy;
-  for (const auto& part : whole) {
-    if (part != "." && !part.empty()) tidy /= part;
-  }
-  return tidy;
+template <class Self>
+Self& OptionSetters<Self>::arch(std::string_view architecture) {
+  return set(*this, "arch", architecture);
 }
 
-std::string checked_arch(std::string_view architecture) {
-  std::string_view number = architecture.substr(architecture.find('_') + 1);
-  if (number.ends_with('a') || number.ends_with('f')) number.remove_suffix(1);
-  const bool valid = (architecture.starts_with("sm_") || architecture.starts_with("compute_")) &&
-                     (number.size() == 2 || number.size() == 3) && number[0] != '0' &&
-                     number.find_first_not_of("0123456789") == std::string_view::npos;
-  if (!valid) {
-    throw Error(
-        ErrorCode::Input,
-        fmt::format("unknown architecture \"{}\"; write it like sm_90, sm_90a or compute_90", architecture));
-  }
-  return std::string(architecture);
+template <class Self>
+Self& OptionSetters<Self>::target(const Target& target) {
+  return change(*this, [&](Layer& it) { it.target = TargetData::of(target); });
 }
 
-Define checked_define(std::string_view macro, std::string_view value) {
-  const std::string_view name = macro.substr(0, macro.find('('));
-  const std::string_view parameters = macro.substr(name.size());
-  if (!is_identifier(name) || !(parameters.empty() || parameters.ends_with(')')) ||
-      has_control_character(parameters)) {
-    throw Error(ErrorCode::Input, fmt::format("\"{}\" is not a macro name", macro));
-  }
-  if (has_control_character(value)) {
-    throw Error(ErrorCode::Input, fmt::format("the value of the macro {} must be one line of text", name));
-  }
-  return {std::string(name), std::string(parameters), std::string(trim(value))};
+template <class Self>
+Self& OptionSetters<Self>::target(std::string_view name) {
+  return change(*this, [&](Layer& it) { it.target = TargetData::named(name); });
 }
 
-void apply_option(RequestData& request, std::string_view word, const std::filesystem::path& folder) {
-  std::string whole(trim(word));
-  if (has_control_character(whole)) refuse(word, "it holds a control character");
-  if (!request.open_option.empty()) whole = std::exchange(request.open_option, {}) + "=" + whole;
-  if (whole.empty()) return;
-
-  const std::size_t dashes = std::min(whole.find_first_not_of('-'), whole.size());
-  const std::string_view body = std::string_view(whole).substr(dashes);
-  const bool one_letter = dashes == 1 && body.find_first_of("IDU") == 0;
-  const std::string_view name = body.substr(0, one_letter ? 1 : body.find_first_of("= \t"));
-  const auto* known = std::find_if(KnownOptions.begin(), KnownOptions.end(),
-                                   [&](const KnownOption& option) { return option.name == name; });
-  if (dashes == 0 || known == KnownOptions.end()) {
-    refuse_if_it_names_a_file(whole, whole);
-    request.options.push_back(whole);
-    return;
-  }
-
-  std::string_view value = trim(body.substr(name.size()));
-  if (known->takes_value && value.empty()) {
-    request.open_option = whole;
-    return;
-  }
-  if (value.starts_with('=')) value = trim(value.substr(1));
-  if (known->takes_value && value.empty()) refuse(whole, "its value is empty");
-  apply(request, *known, whole, value, folder);
+template <class Self>
+Self& OptionSetters<Self>::standard(int year) {
+  return set(*this, "standard", year);
 }
+
+template <class Self>
+Self& OptionSetters<Self>::fast_math(bool on) {
+  return set(*this, "fast_math", on);
+}
+
+template <class Self>
+Self& OptionSetters<Self>::ftz(bool on) {
+  return set(*this, "ftz", on);
+}
+
+template <class Self>
+Self& OptionSetters<Self>::fmad(bool on) {
+  return set(*this, "fmad", on);
+}
+
+template <class Self>
+Self& OptionSetters<Self>::prec_div(bool on) {
+  return set(*this, "prec_div", on);
+}
+
+template <class Self>
+Self& OptionSetters<Self>::prec_sqrt(bool on) {
+  return set(*this, "prec_sqrt", on);
+}
+
+template <class Self>
+Self& OptionSetters<Self>::max_registers(int count) {
+  return set(*this, "max_registers", count);
+}
+
+template <class Self>
+Self& OptionSetters<Self>::line_info(bool on) {
+  return set(*this, "line_info", on);
+}
+
+template <class Self>
+Self& OptionSetters<Self>::device_debug(bool on) {
+  return set(*this, "device_debug", on);
+}
+
+template <class Self>
+Self& OptionSetters<Self>::link_mode(LinkMode mode) {
+  if (mode == LinkMode::Auto) return set(*this, "link_mode", "auto");
+  return set(*this, "link_mode", mode == LinkMode::Lto ? "lto" : "source");
+}
+
+template <class Self>
+Self& OptionSetters<Self>::define(std::string_view macro, std::string_view value) {
+  return change(*this, [&](Layer& it) { it.defines.push_back(checked_define(macro, value)); });
+}
+
+template <class Self>
+Self& OptionSetters<Self>::define(std::string_view macro, double value) {
+  return define_real(*this, macro, value);
+}
+
+template <class Self>
+Self& OptionSetters<Self>::define(std::string_view macro, float value) {
+  return define_real(*this, macro, value);
+}
+
+template <class Self>
+Self& OptionSetters<Self>::option(std::string_view word) {
+  return change(*this, [&](Layer& it) { apply_word(it, word, {}); });
+}
+
+template <class Self>
+Self& OptionSetters<Self>::include_dir(const std::filesystem::path& folder) {
+  return change(*this, [&](Layer& it) { it.include_dirs.push_back(absolute_path(folder)); });
+}
+
+template <class Self>
+Self& OptionSetters<Self>::with(const Options& options) {
+  const Layer added = Layer::of(options);  // It may be this very object's.
+  return change(*this, [&](Layer& it) { it.add(added); });
+}
+
+template class OptionSetters<Options>;
+template class OptionSetters<Request>;
+template class OptionSetters<Fragment>;
+
+Options::Options() : layer_(std::make_unique<Layer>()) {}
+Options::Options(const Options& other)
+    : OptionSetters(other), layer_(std::make_unique<Layer>(*other.layer_)) {}
+Options::~Options() = default;
+
+Options& Options::operator=(const Options& other) {
+  if (this != &other) *layer_ = *other.layer_;
+  return *this;
+}
+
+Target::Target(std::string_view name, std::string_view architecture, const Options& options)
+    : data_(TargetData::make(name, Layer::of(Options(options).arch(architecture)))) {}
 
 }  // namespace jitcast

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <map>
 
@@ -18,9 +17,8 @@ std::optional<double> parse(std::string_view text, const std::map<std::string, d
   double number = 0;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
   if (failure != std::errc() || !(number >= 0)) return std::nullopt;
-  std::string name(trim({end, text.end()}));
+  const std::string name = lower_case(trim({end, text.end()}));
   if (name.empty() && number == 0) return 0;
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   const auto unit = units.find(name);
   if (unit == units.end() || number * unit->second > most) return std::nullopt;
   return number * unit->second;

@@ -2,163 +2,155 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
+#include <array>
+#include <utility>
 
 #include "core/encoding.hpp"
-#include "core/options.hpp"
+#include "core/image.hpp"
 #include "core/request_data.hpp"
+#include "core/words.hpp"
 
 namespace jitcast {
 namespace {
 
-/// Makes one change, keeps its Error for later, and brings the key up to date.
-template <class Change>
-void change(RequestData& data, Change apply) {
-  try {
-    apply();
-  } catch (const Error& error) {
-    if (data.problem.empty()) data.problem = error.what();
-  }
-  Encoder key;
-  key(data.source, data.text ? data.text->digest : Digest{}, data.arch, data.output, data.defines,
-      data.options, data.names, data.include_dirs, data.pre_includes, data.may_include, data.search_beside,
-      data.open_option, data.problem, data.headers_key);
-  data.key = Digest::of(key.take());
-}
-
-std::string one_line(std::string_view what, std::string_view text) {
-  if (trim(text).empty() || has_control_character(text)) {
-    throw Error(ErrorCode::Input,
-                fmt::format("{} must be one line of text, not \"{}\"", what, printable(text)));
-  }
-  return std::string(text);
-}
-
-template <class Real>
-Define real_define(std::string_view macro, Real value) {
-  if (!std::isfinite(value)) {
-    throw Error(ErrorCode::Input,
-                fmt::format("the macro {} is {}, which has no literal in C++", macro, value));
-  }
-  return checked_define(macro, literal_of(value));
+template <class Self, class Change>
+Self& change(Code<Self>& code, Change apply) {
+  RequestData& data = RequestData::of(code);
+  data.change([&] { apply(data); });
+  return static_cast<Self&>(code);
 }
 
 }  // namespace
 
-Request::Request() : data_(std::make_unique<RequestData>()) {}
-Request::Request(const Request& other) : data_(std::make_unique<RequestData>(*other.data_)) {}
-Request::~Request() = default;
+void RequestData::update_keys() {
+  own_key = digest_of(source, text ? text->digest : Digest{}, is_image, is_fragment, names, headers_key,
+                      may_include, defaults.key, module.key, own.key);
+  Encoder encoder;
+  encoder(own_key);
+  for (const auto& fragment : fragments) encoder(fragment->key);
+  key = Digest::of(encoder.take());
+}
 
-Request& Request::operator=(const Request& other) {
+Digest RequestData::key_here() const {
+  const ScopeData* around = scopes();
+  if (around == nullptr) return key;
+  const std::array both{key, around->key};
+  return Digest::of({reinterpret_cast<const char*>(both.data()), sizeof both});
+}
+
+template <class Self>
+Code<Self>::Code() : data_(std::make_unique<RequestData>()) {
+  data_->is_fragment = std::is_same_v<Self, Fragment>;
+}
+
+template <class Self>
+Code<Self>::Code(const Code& other)
+    : OptionSetters<Self>(other), data_(std::make_unique<RequestData>(*other.data_)) {}
+
+template <class Self>
+Code<Self>::~Code() = default;
+
+template <class Self>
+Code<Self>& Code<Self>::operator=(const Code& other) {
   if (this != &other) *data_ = *other.data_;
   return *this;
 }
 
-Request Request::from_file(const std::filesystem::path& path) {
-  Request request;
-  RequestData& data = *request.data_;
-  change(data, [&] { data.source = absolute_path(path); });
-  data.label = path.stem();
-  return request;
+template <class Self>
+Self Code<Self>::from_file(const std::filesystem::path& path) {
+  Self code;
+  change(code, [&](RequestData& data) {
+    data.label = path.stem();
+    data.is_image = data.is_fragment && names_an_image(path);
+    data.source = absolute_path(path);
+  });
+  return code;
 }
 
-Request Request::from_source(std::string_view file_name, std::string text) {
-  Request request;
-  RequestData& data = *request.data_;
-  change(data, [&] {
+template <class Self>
+Self Code<Self>::from_source(std::string_view file_name, std::string text) {
+  Self code;
+  change(code, [&](RequestData& data) {
+    data.label = std::filesystem::path(file_name).stem();
     data.source = one_line("the name of a source", file_name);
     data.text = make_text(normalize_text(std::move(text), file_name));
   });
-  data.label = std::filesystem::path(file_name).stem();
+  return code;
+}
+
+template <class Self>
+Self& Code<Self>::link(const Fragment& fragment) {
+  auto callee = std::make_shared<const RequestData>(RequestData::of(fragment));
+  return change(*this, [&](RequestData& data) { data.fragments.push_back(std::move(callee)); });
+}
+
+template <class Self>
+Self& Code<Self>::header(std::string_view spelling, std::string text) {
+  return change(*this, [&](RequestData& data) {
+    const std::string name = one_line("the name of a header", spelling);
+    const TextPtr header = make_text(normalize_text(std::move(text), spelling));
+    data.headers[name] = header;
+    data.headers_key = digest_of(data.headers_key, name, header->digest);
+  });
+}
+
+template <class Self>
+Self& Code<Self>::may_include(std::string_view spelling) {
+  return change(*this, [&](RequestData& data) {
+    data.may_include.push_back(one_line("the name of a header", spelling));
+  });
+}
+
+template <class Self>
+Self& Code<Self>::label(std::string_view label) {
+  data_->label = label;
+  return static_cast<Self&>(*this);
+}
+
+template class Code<Request>;
+template class Code<Fragment>;
+
+Fragment Fragment::from_image(std::string_view name, std::span<const std::byte> image) {
+  Fragment fragment;
+  change(fragment, [&](RequestData& data) {
+    data.label = std::filesystem::path(name).stem();
+    data.is_image = true;
+    data.source = one_line("the name of a fragment", name);
+    data.text = make_image({reinterpret_cast<const char*>(image.data()), image.size()}, name);
+  });
+  return fragment;
+}
+
+Request Request::from_fragment(const Fragment& fragment) {
+  Request request;
+  RequestData::of(request) = RequestData::of(fragment);
   return request;
 }
 
-Request& Request::arch(std::string_view architecture) {
-  change(*data_, [&] { data_->arch = checked_arch(architecture); });
-  return *this;
-}
-
 Request& Request::output(Output output) {
-  change(*data_, [&] { data_->output = output; });
-  return *this;
-}
-
-Request& Request::define(std::string_view macro, std::string_view value) {
-  change(*data_, [&] { data_->defines.push_back(checked_define(macro, value)); });
-  return *this;
-}
-
-Request& Request::define(std::string_view macro, double value) {
-  change(*data_, [&] { data_->defines.push_back(real_define(macro, value)); });
-  return *this;
-}
-
-Request& Request::define(std::string_view macro, float value) {
-  change(*data_, [&] { data_->defines.push_back(real_define(macro, value)); });
-  return *this;
-}
-
-Request& Request::option(std::string_view word) {
-  RequestData::add_option(*this, word, {});
-  return *this;
+  return change(*this, [&](RequestData& data) { data.own.output = output; });
 }
 
 Request& Request::name(std::string_view expression) {
-  change(*data_, [&] {
+  return change(*this, [&](RequestData& data) {
     // NVRTC pastes the expression into source text, where a second line could be an #include.
     const std::string line = one_line("a name expression", expression);
     if (!is_utf8(line) || line.find("__has_include") != std::string::npos) {
       throw Error(ErrorCode::Input, fmt::format("\"{}\" is not a name expression", printable(line)));
     }
-    data_->names.push_back(line);
+    data.names.push_back(line);
   });
+}
+
+Request& Request::scope(const CapturedScope& captured) {
+  RequestData::of(*this).scope = ScopeData::of(captured);
   return *this;
 }
 
-Request& Request::include_dir(const std::filesystem::path& folder) {
-  change(*data_, [&] { data_->include_dirs.push_back(absolute_path(folder)); });
-  return *this;
+Module::Module(const Request& source) : source_(source) {
+  change(source_, [](RequestData& data) { data.module.add(std::exchange(data.own, {})); });
 }
 
-Request& Request::header(std::string_view spelling, std::string text) {
-  change(*data_, [&] {
-    const std::string name = one_line("the name of a header", spelling);
-    const TextPtr header = make_text(normalize_text(std::move(text), spelling));
-    data_->headers[name] = header;
-    data_->headers_key = digest_of(data_->headers_key, name, header->digest);
-  });
-  return *this;
-}
-
-Request& Request::may_include(std::string_view spelling) {
-  change(*data_, [&] { data_->may_include.push_back(one_line("the name of a header", spelling)); });
-  return *this;
-}
-
-Request& Request::label(std::string_view label) {
-  data_->label = label;
-  return *this;
-}
-
-void RequestData::add_option(Request& request, std::string_view word, const std::filesystem::path& folder) {
-  change(*request.data_, [&] { apply_option(*request.data_, word, folder); });
-}
-
-Output RequestData::chosen_output() const {
-  if (output != Output{}) return output;
-  return arch.starts_with("compute_") ? Output::Ptx : Output::Cubin;
-}
-
-void RequestData::check() const {
-  const auto fail = [&](const std::string& why) {
-    throw Error(ErrorCode::Input, source.empty() ? why : fmt::format("{}: {}", source, why));
-  };
-  if (!problem.empty()) fail(problem);
-  if (!open_option.empty()) fail(fmt::format("the option \"{}\" lacks its value", open_option));
-  if (arch.empty()) fail("no architecture is given; name one, such as sm_90");
-  if (chosen_output() == Output::Cubin && arch.starts_with("compute_")) {
-    fail(fmt::format("{} is a virtual architecture and has no cubin; ask for PTX, or name an sm_ one", arch));
-  }
-}
+Request Module::kernel(std::string_view expression) const { return Request(source_).name(expression); }
 
 }  // namespace jitcast

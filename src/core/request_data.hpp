@@ -1,70 +1,73 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/digest.hpp"
+#include "core/layer.hpp"
+#include "core/scope_data.hpp"
 #include "core/text.hpp"
 #include "jitcast/request.hpp"
 
 namespace jitcast {
 
-/// A -D or a -U.
-struct Define {
-  std::string name;
-  std::string parameters;  ///< With their brackets, for a function-like macro.
-  std::string value;
-  bool undefine = false;
-
-  static auto fields(auto& self) { return std::tie(self.name, self.parameters, self.value, self.undefine); }
-};
-
-struct PreInclude {
-  std::string spelling;
-  std::string folder;  ///< Searched before the include path.
-
-  static auto fields(auto& self) { return std::tie(self.spelling, self.folder); }
-};
-
-/// What a Request holds, with its options taken apart.
-struct RequestData {
-  std::string source;  ///< An absolute path, or the name of `text`.
-  TextPtr text;        ///< Null for a file.
-  std::string arch;
-  Output output{};  ///< Zero until chosen.
-  std::vector<Define> defines;
-  std::vector<std::string> options;  ///< Those that go to NVRTC as they are.
+/// A kernel's or a fragment's code, apart from its options.
+struct Input {
+  std::string source;     ///< An absolute path, or the name of `text`.
+  TextPtr text;           ///< Null for a file.
+  bool is_image = false;  ///< It is compiled already.
   std::vector<std::string> names;
-  std::vector<std::string> include_dirs;
-  std::vector<PreInclude> pre_includes;
   std::map<std::string, TextPtr, std::less<>> headers;
+  Digest headers_key;  ///< Covers `headers`, of which there may be thousands.
   std::vector<std::string> may_include;
-  bool search_beside = true;  ///< False under --no-source-include.
   std::string label;
-  std::string open_option;  ///< An option whose value is the next word.
-  std::string problem;      ///< The first wrong argument.
-
-  /// Equal keys mean equal requests, but for the label. Kept up to date so that a repeated request is not
-  /// hashed again.
-  Digest key;
-  Digest headers_key;  ///< The part of `key` that covers `headers`, of which there may be thousands.
-
-  static const RequestData& of(const Request& request) { return *request.data_; }
-  /// Request::option with relative paths taken from `folder`, if that is not empty.
-  static void add_option(Request& request, std::string_view word, const std::filesystem::path& folder);
-
-  /// Throws Error if an argument was wrong, or the request is incomplete or contradicts itself.
-  void check() const;
-  [[nodiscard]] Output chosen_output() const;
 
   static auto fields(auto& self) {
-    return std::tie(self.source, self.text, self.arch, self.output, self.defines, self.options, self.names,
-                    self.include_dirs, self.pre_includes, self.headers, self.may_include, self.search_beside,
-                    self.label, self.open_option, self.problem, self.key, self.headers_key);
+    return std::tie(self.source, self.text, self.is_image, self.names, self.headers, self.headers_key,
+                    self.may_include, self.label);
   }
+};
+
+/// What a Request or a Fragment holds.
+struct RequestData : Input {
+  bool is_fragment = false;
+  Layer defaults;  ///< A manifest's. They count as the cache's.
+  Layer module;
+  Layer own;
+  std::optional<ScopePtr> scope;  ///< In place of the asking thread's.
+  std::vector<std::shared_ptr<const RequestData>> fragments;
+  std::string place;  ///< The line of a manifest that made it, for messages.
+
+  /// Equal keys mean equal requests, but for `label` and `place`. Kept up to date so that a repeated request
+  /// is not hashed again.
+  Digest key;
+  Digest own_key;  ///< Leaves `fragments` out.
+
+  template <class Self>
+  static const RequestData& of(const Code<Self>& code) {
+    return *code.data_;
+  }
+  template <class Self>
+  static RequestData& of(Code<Self>& code) {
+    return *code.data_;
+  }
+
+  /// As Layer::change. An Error becomes the problem of `own`.
+  template <class Change>
+  void change(Change apply) {
+    own.change(apply);
+    update_keys();
+  }
+
+  /// The scopes that count for it on this thread, or null.
+  [[nodiscard]] const ScopeData* scopes() const { return scope ? scope->get() : ScopeData::of_this_thread(); }
+  /// `key` under `scopes()`: for one cache, equal ones resolve alike. Allocates nothing.
+  [[nodiscard]] Digest key_here() const;
+
+ private:
+  void update_keys();
 };
 
 }  // namespace jitcast

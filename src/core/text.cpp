@@ -66,6 +66,16 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(" \t\r\n") - first + 1);
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
+bool is_any(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), text) != words.end();
+}
+
 bool has_control_character(std::string_view text) {
   return std::any_of(text.begin(), text.end(), [](char c) { return is_control(c) && c != '\t'; });
 }
@@ -77,6 +87,14 @@ bool is_utf8(std::string_view text) {
     text.remove_prefix(length);
   }
   return true;
+}
+
+std::string one_line(std::string_view what, std::string_view text) {
+  if (trim(text).empty() || has_control_character(text)) {
+    throw Error(ErrorCode::Input,
+                fmt::format("{} must be one line of text, not \"{}\"", what, printable(text)));
+  }
+  return std::string(text);
 }
 
 std::string printable(std::string_view text, bool keep_layout) {

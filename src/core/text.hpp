@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -26,8 +27,14 @@ std::string normalize_text(std::string bytes, std::string_view name);
 TextPtr make_text(std::string bytes);
 
 std::string_view trim(std::string_view text);
+/// Of ASCII letters only.
+std::string lower_case(std::string_view text);
+bool is_any(std::string_view text, std::initializer_list<std::string_view> words);
 bool has_control_character(std::string_view text);
 bool is_utf8(std::string_view text);
+
+/// `text`, unless it is blank or has a control character. Then it throws an Error about `what`.
+std::string one_line(std::string_view what, std::string_view text);
 
 /// `text` with control characters and bytes that are not UTF-8 spelled as \xNN, safe for a terminal.
 std::string printable(std::string_view text, bool keep_layout = false);

@@ -20,8 +20,8 @@ std::string Part::render() const {
 
 Environment compiler_environment() {
   Environment environment;
-  for (const char* name : {"EDG_BASE", "LLVM_OVERRIDE_PRODUCER", "NVRTCWIZ", "NVRTC_APPEND_FLAGS",
-                           "NVVM_IR_VER_CHK", "NV_NVVM_VERSION"}) {
+  for (const char* name : {"EDG_BASE", "LIBNVVM_NVVM_VERSION", "LLVM_OVERRIDE_PRODUCER", "NVRTCWIZ",
+                           "NVRTC_APPEND_FLAGS", "NVVM_IR_VER_CHK", "NV_NVVM_VERSION"}) {
     if (const char* value = std::getenv(name)) environment[name] = value;
   }
   return environment;
@@ -30,7 +30,13 @@ Environment compiler_environment() {
 Fingerprint Unit::fingerprint() const {
   // Raise the number when the same fields come to mean another compile.
   constexpr std::string_view Version = "jitcast unit 1";
+  constexpr std::string_view LinkVersion = "jitcast link 1";
   Encoder encoder;
+  if (is_link()) {
+    encoder(LinkVersion, options, arch, output, compiler.linker.build_id, compiler.environment);
+    for (const LinkInput& input : inputs) encoder(input.image != nullptr, input.fingerprint);
+    return Digest::of(encoder.take());
+  }
   encoder(Version, std::uint64_t{parts.size()});
   for (const Part& part : parts) encoder(part.spelling, part.text->digest, part.edits);
   encoder(options, names, arch, output, compiler.nvrtc.build_id, compiler.builtins.build_id,
@@ -41,6 +47,7 @@ Fingerprint Unit::fingerprint() const {
 std::size_t Unit::size() const {
   std::size_t bytes = 0;
   for (const Part& part : parts) bytes += part.text->bytes.size();
+  for (const LinkInput& input : inputs) bytes += input.artifact ? input.artifact->image.size() : 0;
   return bytes;
 }
 
@@ -58,13 +65,27 @@ std::string Unit::describe() const {
     }
   }
   const auto library = [](const Library& it) { return Json{{"path", it.path}, {"build_id", it.build_id}}; };
-  return dump({{"source", source},
-               {"options", readable},
-               {"compiler",
-                {{"nvrtc", library(compiler.nvrtc)},
-                 {"builtins", library(compiler.builtins)},
-                 {"environment", compiler.environment}}},
-               {"files", std::move(files)}});
+  Json linked = Json::array();
+  for (const LinkInput& input : inputs) {
+    if (input.image) {
+      files.push_back({{"name", input.source}, {"digest", input.fingerprint.hex()}});
+    } else {
+      linked.push_back(
+          {{"name", input.label}, {"source", input.source}, {"fingerprint", input.fingerprint.hex()}});
+    }
+  }
+  Json json{{"source", source},
+            {"options", readable},
+            {"compiler",
+             {{"nvrtc", library(compiler.nvrtc)},
+              {"builtins", library(compiler.builtins)},
+              {"environment", compiler.environment}}},
+            {"files", std::move(files)}};
+  if (is_link()) {
+    json["compiler"]["nvjitlink"] = library(compiler.linker);
+    json["linked"] = std::move(linked);
+  }
+  return dump(json);
 }
 
 }  // namespace jitcast

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/artifact_data.hpp"
 #include "core/digest.hpp"
 #include "core/text.hpp"
 #include "jitcast/request.hpp"
@@ -49,28 +50,50 @@ struct Library {
 
 using Environment = std::map<std::string, std::string>;
 
-/// Those of this process's variables that NVRTC reads and that may change its output.
+/// Those of this process's variables that NVRTC or nvJitLink reads and that may change its output.
 Environment compiler_environment();
 
 struct Compiler {
   Library nvrtc;
   Library builtins;
   Environment environment;
+  Library linker{};  ///< Only for a link.
 
-  static auto fields(auto& self) { return std::tie(self.nvrtc, self.builtins, self.environment); }
+  static auto fields(auto& self) {
+    return std::tie(self.nvrtc, self.builtins, self.environment, self.linker);
+  }
 };
 
-/// All that one compile depends on. It refers to no source file.
+struct Unit;
+
+/// The kernel's own code, or a fragment, as a link takes it.
+struct LinkInput {
+  std::string label;
+  std::string source;
+  Fingerprint fingerprint;             ///< Of `unit`, or the digest of `image`.
+  TextPtr image{};                     ///< Compiled code that the user gave.
+  std::shared_ptr<const Unit> unit{};  ///< Otherwise what to compile, and then
+  ArtifactPtr artifact{};              ///< its LTO-IR in place of that.
+
+  static auto fields(auto& self) {
+    return std::tie(self.label, self.source, self.fingerprint, self.image, self.unit, self.artifact);
+  }
+};
+
+/// All that one compile or one link depends on. It refers to no source file.
 struct Unit {
-  std::vector<Part> parts;  ///< The source, then its headers.
+  std::vector<Part> parts;  ///< The source, then its headers. A link has none.
   std::vector<std::string> options;
   std::vector<std::string> names;
   std::string arch;
   Output output{};
   Compiler compiler;
-  std::string label;   ///< For people; not in the fingerprint.
-  std::string source;  ///< For people; not in the fingerprint.
+  std::string label;                ///< For people; not in the fingerprint.
+  std::string source;               ///< For people; not in the fingerprint.
+  std::vector<LinkInput> inputs{};  ///< Of a link. The kernel's own comes first.
+  bool must_be_whole = false;       ///< A symbol that nothing defines is an error, whatever the output.
 
+  [[nodiscard]] bool is_link() const { return !inputs.empty(); }
   [[nodiscard]] Fingerprint fingerprint() const;
   /// Bytes of text: a rough guide to the time that compiling takes.
   [[nodiscard]] std::size_t size() const;
@@ -79,7 +102,7 @@ struct Unit {
 
   static auto fields(auto& self) {
     return std::tie(self.parts, self.options, self.names, self.arch, self.output, self.compiler, self.label,
-                    self.source);
+                    self.source, self.inputs, self.must_be_whole);
   }
 };
 

@@ -14,6 +14,7 @@ enum class Trouble {
   Damaged,           ///< A file of the archive fails its checksum.
   NewerFormat,       ///< A later jitcast wrote a file of the archive.
   Setting,           ///< A setting cannot be meant as it stands.
+  Fallback,          ///< A kernel is compiled as one source, because LTO cannot serve.
   ForeignCompiler,   ///< The compiler that ran is not the one that was hashed.
 };
 

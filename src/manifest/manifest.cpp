@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <optional>
@@ -10,39 +11,61 @@
 
 #include "core/artifact_data.hpp"
 #include "core/file.hpp"
-#include "core/options.hpp"
-#include "core/request_data.hpp"
-#include "jitcast/error.hpp"
-#include "manifest/fields.hpp"
+#include "core/words.hpp"
+#include "manifest/definitions.hpp"
 
 namespace jitcast {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr std::size_t MaxManifestBytes = std::size_t{64} << 20U;
-constexpr std::array TopKeys = {"defaults"sv, "kernel"sv};
-constexpr std::array KernelKeys = {"name"sv,         "source"sv,      "arch"sv,  "output"sv,
-                                   "include_dirs"sv, "options"sv,     "names"sv, "defines"sv,
-                                   "sweep"sv,        "may_include"sv, "link"sv,  "deterministic"sv};
 
-/// Reports a wrong argument at the node that gave it.
-void check_at(const Request& request, const toml::node& node) {
-  const std::string& problem = RequestData::of(request).problem;
-  if (!problem.empty()) fail_at(node.source(), problem);
+std::vector<std::string_view> kernel_keys(bool with_module) {
+  std::vector<std::string_view> keys{"name",  "source",      "output", "names",
+                                     "sweep", "may_include", "link",   "deterministic"};
+  if (with_module) keys.emplace_back("module");
+  return with_option_keys(keys);
 }
 
-/// One [[kernel]] over the [defaults].
+/// An empty one if there is no such key.
+const toml::table& table_under(const toml::table& parent, std::string_view key) {
+  static const toml::table none;
+  const toml::node* node = parent.get(key);
+  return node == nullptr ? none : table_of(*node, key);
+}
+
+toml::table parse_document(std::string text, const std::filesystem::path& path) {
+  toml::table document = parse_toml(std::move(text), path);
+  refuse_unknown_keys(document,
+                      std::vector<std::string_view>{"defaults", "kernel", "modules", "targets", "fragments"});
+  refuse_unknown_keys(table_under(document, "defaults"), kernel_keys(false));
+  for (const auto& [name, table] : table_under(document, "modules"))
+    refuse_unknown_keys(table_of(table, name.str()), kernel_keys(false));
+  return document;
+}
+
+std::filesystem::path folder_of_manifest(const std::filesystem::path& path) {
+  return std::filesystem::path(absolute_path(path)).parent_path();
+}
+
+/// One [[kernel]], over its module, over the [defaults].
 class KernelTable {
  public:
-  KernelTable(const toml::table& defaults, const toml::table& own, std::filesystem::path folder)
-      : defaults_(defaults), own_(own), folder_(std::move(folder)) {}
+  KernelTable(const toml::table& document, const toml::table& own)
+      : own_(own), tables_{&table_under(document, "defaults"), &module_of(document, own), &own} {}
 
-  void expand(const std::vector<std::string>& archs, std::vector<ManifestKernel>& kernels) const {
+  /// One for each of its architectures. `definitions` may replace those with its own.
+  void add_bases(Definitions& definitions, std::vector<Request>& bases) const {
     refuse_unsupported();
+    const std::string& replaced = definitions.reader().arch;
+    const toml::table* table = table_with_arch();
+    if (!replaced.empty() || table == nullptr) return bases.push_back(base(definitions, nullptr));
+    const std::vector<const toml::node*> archs = items_of(*table, "arch");
+    if (archs.empty()) fail_at(table->get("arch")->source(), "the list of architectures is empty");
+    for (const toml::node* arch : archs) bases.push_back(base(definitions, arch));
+  }
+
+  void expand(const std::vector<Request>& bases, std::vector<ManifestKernel>& kernels) const {
     const std::map<std::string, std::vector<const toml::node*>> axes = sweep();
-    std::vector<Request> bases;
-    for (const std::string& arch : archs.empty() ? own_archs() : archs) bases.push_back(base(arch));
     std::size_t count = bases.size();
     for (const auto& axis : axes) count = std::min(count * axis.second.size(), MaxManifestKernels + 1);
     if (kernels.size() + count > MaxManifestKernels) {
@@ -57,115 +80,106 @@ class KernelTable {
         stride /= values.size();
         const toml::node& value = *values[point / stride % values.size()];
         const std::string& text = kernel.sweep[macro] = macro_value_of(value, macro);
-        check_at(kernel.request.define(macro, text), value);
+        Definitions::check_at(RequestData::of(kernel.request.define(macro, text)), value);
       }
       kernels.push_back(std::move(kernel));
     }
   }
 
  private:
+  static const toml::table& module_of(const toml::table& document, const toml::table& own) {
+    const toml::node* node = own.get("module");
+    if (node == nullptr) return table_under(own, "module");
+    const toml::table& modules = table_under(document, "modules");
+    const std::string& name = string_of(*node, "module");
+    if (!modules.contains(name)) fail_at(node->source(), unknown_name("module", name, &modules));
+    return table_under(modules, name);
+  }
+
+  /// From the highest table that has it.
   [[nodiscard]] const toml::node* single(std::string_view key) const {
-    const toml::node* own = own_.get(key);
-    return own != nullptr ? own : defaults_.get(key);
+    const toml::node* found = nullptr;
+    for (const toml::table* table : tables_) found = table->contains(key) ? table->get(key) : found;
+    return found;
   }
 
-  /// The defaults' items, then the kernel's.
-  template <class Add>
-  void add_each(Request& request, std::string_view key, Add add) const {
-    for (const toml::table* table : {&defaults_, &own_}) {
-      const toml::node* list = table->get(key);
-      if (list == nullptr) continue;
-      for (const toml::node* item : items_of(*list)) {
-        add(string_of(*item, key));
-        check_at(request, *item);
-      }
-    }
-  }
-
-  /// The macros under `key`. A macro that the kernel sets, in either way, loses its default.
-  [[nodiscard]] std::map<std::string, const toml::node*> macros(std::string_view key) const {
-    std::map<std::string, const toml::node*> found;
-    for (const toml::table* table : {&defaults_, &own_}) {
-      const toml::node* node = table->get(key);
-      if (node == nullptr) continue;
-      for (const auto& [name, value] : table_of(*node, key)) {
-        if ((*table)["defines"][name.str()] && (*table)["sweep"][name.str()]) {
-          fail_at(name.source(), fmt::format("{} is in both \"defines\" and \"sweep\"", name.str()));
-        }
-        const bool overridden = own_["defines"][name.str()] || own_["sweep"][name.str()];
-        if (table == &own_ || !overridden) found[std::string(name.str())] = &value;
-      }
+  /// Null if the architecture comes from a target, or from outside the manifest.
+  [[nodiscard]] const toml::table* table_with_arch() const {
+    const toml::node* target = single("target");
+    const bool has_own_arch = target != nullptr && string_of(*target, "target") != DefaultTarget;
+    const toml::table* found = nullptr;
+    for (const toml::table* table : tables_) {
+      if (has_own_arch && table->get("target") == target) found = nullptr;
+      if (table->contains("arch")) found = table;
     }
     return found;
   }
 
+  /// A macro that a higher table sets, in either way, loses the sweep of a lower one.
   [[nodiscard]] std::map<std::string, std::vector<const toml::node*>> sweep() const {
     std::map<std::string, std::vector<const toml::node*>> axes;
-    for (const auto& [macro, list] : macros("sweep")) {
-      axes[macro] = items_of(*list);
-      if (axes[macro].empty()) fail_at(list->source(), fmt::format("the sweep of {} has no values", macro));
+    for (const toml::table* table : tables_) {
+      const toml::table& defines = table_under(*table, "defines");
+      for (const auto& [macro, value] : defines) axes.erase(std::string(macro.str()));
+      for (const auto& [macro, list] : table_under(*table, "sweep")) {
+        if (defines.contains(macro))
+          fail_at(macro.source(), fmt::format("{} is in both \"defines\" and \"sweep\"", macro.str()));
+        if (items_of(list).empty())
+          fail_at(list.source(), fmt::format("the sweep of {} has no values", macro.str()));
+        axes[std::string(macro.str())] = items_of(list);
+      }
     }
     return axes;
   }
 
-  [[nodiscard]] std::vector<std::string> own_archs() const {
-    const toml::node* list = single("arch");
-    if (list == nullptr || items_of(*list).empty()) {
-      fail_at(own_.source(), "this kernel has no \"arch\"; give one here, under [defaults], or with --arch");
-    }
-    std::vector<std::string> archs;
-    for (const toml::node* item : items_of(*list)) {
-      const std::string& arch = string_of(*item, "arch");
-      try {
-        archs.push_back(checked_arch(arch));
-      } catch (const Error& error) {
-        fail_at(item->source(), error.what());
-      }
-    }
-    return archs;
-  }
-
   void refuse_unsupported() const {
-    if (const toml::node* link = single("link"); link != nullptr && !items_of(*link).empty()) {
-      fail_at(link->source(), "this version of jitcast cannot link fragments");
-    }
     const toml::node* deterministic = single("deterministic");
     if (deterministic != nullptr && deterministic->value_exact<bool>() != false) {
       fail_at(deterministic->source(), "this version of jitcast has no deterministic mode");
     }
   }
 
-  [[nodiscard]] Request base(const std::string& arch) const {
+  /// `arch` is the item of a list that this request is for, if any.
+  static Layer layer_of(const toml::table& table, const OptionReader& reader, const toml::node* arch) {
+    const std::vector<const toml::node*> listed = items_of(table, "arch");
+    if (std::find(listed.begin(), listed.end(), arch) == listed.end())
+      arch = listed.size() == 1 ? listed[0] : nullptr;
+    return reader.read(table, arch);
+  }
+
+  [[nodiscard]] Request base(Definitions& definitions, const toml::node* arch) const {
+    const OptionReader& reader = definitions.reader();
     const toml::node* source = single("source");
     if (source == nullptr || string_of(*source, "source").empty())
       fail_at(own_.source(), "this kernel has no \"source\"");
-    Request request = Request::from_file(folder_ / string_of(*source, "source"));
-    check_at(request, *source);
-    request.arch(arch);
+    Request request = Request::from_file(reader.folder / expand_home(string_of(*source, "source")));
+    RequestData& data = RequestData::of(request);
+    Definitions::check_at(data, *source);
+    data.place = place_of(own_.source());
+    data.defaults = layer_of(*tables_[0], reader, arch);
+    data.module = layer_of(*tables_[1], reader, arch);
+    data.own = layer_of(own_, reader, arch);
+    data.change([&] {
+      if (reader.arch.empty()) return;
+      data.defaults.change([&] { set_typed(data.defaults, "arch", reader.arch); });
+      set_typed(data.own, "arch", reader.arch);
+    });
     if (const toml::node* name = single("name")) request.label(string_of(*name, "name"));
     if (const toml::node* name = single("output")) {
       const std::optional<Output> output = output_named(string_of(*name, "output"));
       if (!output) fail_at(name->source(), R"("output" must be "cubin", "ptx" or "ltoir")");
       request.output(*output);
     }
-    add_each(request, "include_dirs", [&](const std::string& dir) { request.include_dir(folder_ / dir); });
-    add_each(request, "names", [&](const std::string& expression) { request.name(expression); });
-    add_each(request, "may_include", [&](const std::string& header) { request.may_include(header); });
-    for (const auto& [macro, value] : macros("defines"))
-      check_at(request.define(macro, macro_value_of(*value, macro)), *value);
-    add_each(request, "options",
-             [&](const std::string& word) { RequestData::add_option(request, word, folder_); });
-    try {
-      RequestData::of(request).check();
-    } catch (const Error& error) {
-      fail_at(own_.source(), error.what());
+    for (const toml::table* table : tables_) {
+      for (const toml::node* item : items_of(*table, "names"))
+        Definitions::check_at(RequestData::of(request.name(string_of(*item, "names"))), *item);
+      definitions.add_lists(request, *table);
     }
     return request;
   }
 
-  const toml::table& defaults_;
   const toml::table& own_;
-  std::filesystem::path folder_;
+  std::array<const toml::table*, 3> tables_;
 };
 
 }  // namespace
@@ -180,30 +194,31 @@ std::string read_manifest(const std::filesystem::path& path) {
 
 std::vector<ManifestKernel> parse_manifest(std::string text, const std::filesystem::path& path,
                                            const std::vector<std::string>& archs) {
-  for (const std::string& arch : archs) checked_arch(arch);
-  toml::table document;
-  try {
-    document = toml::parse(normalize_text(std::move(text), path.native()), path.native());
-  } catch (const toml::parse_error& error) {
-    fail_at(error.source(), error.description());
-  }
-  refuse_unknown_keys(document, TopKeys);
-  const toml::table none;
-  const toml::table& defaults =
-      document.contains("defaults") ? table_of(*document.get("defaults"), "defaults") : none;
-  refuse_unknown_keys(defaults, KernelKeys);
-  const toml::node* list = document.get("kernel");
-  if (list == nullptr)
+  const toml::table document = parse_document(std::move(text), path);
+  std::vector<Definitions> definitions;
+  definitions.reserve(archs.size() + 1);
+  for (const std::string& arch : archs)
+    definitions.emplace_back(document, folder_of_manifest(path), TypedOption::named("arch")->checked(arch));
+  if (archs.empty()) definitions.emplace_back(document, folder_of_manifest(path), "");
+  if (!document.contains("kernel"))
     throw Error(ErrorCode::Input, fmt::format("{}: there is no [[kernel]]", path.native()));
 
-  const std::filesystem::path folder = std::filesystem::path(absolute_path(path)).parent_path();
   std::vector<ManifestKernel> kernels;
-  for (const toml::node* item : items_of(*list)) {
+  for (const toml::node* item : items_of(document, "kernel")) {
     const toml::table& own = table_of(*item, "kernel");
-    refuse_unknown_keys(own, KernelKeys);
-    KernelTable(defaults, own, folder).expand(archs, kernels);
+    refuse_unknown_keys(own, kernel_keys(true));
+    const KernelTable table(document, own);
+    std::vector<Request> bases;
+    for (Definitions& it : definitions) table.add_bases(it, bases);
+    table.expand(bases, kernels);
   }
   return kernels;
+}
+
+ManifestNames parse_manifest_names(std::string text, const std::filesystem::path& path) {
+  const toml::table document = parse_document(std::move(text), path);
+  const Definitions definitions(document, folder_of_manifest(path), "");
+  return {definitions.reader().targets, definitions.fragments()};
 }
 
 }  // namespace jitcast

@@ -3,20 +3,20 @@
 #include <map>
 
 #include "cache/answer.hpp"
-#include "core/request_data.hpp"
+#include "core/snapshot.hpp"
 #include "seal/toolkit.hpp"
 
 namespace jitcast::mpi {
 
 /// A request on its way to the node's leader.
 struct Ask {
-  RequestData request;
+  Snapshot snapshot;
   ToolkitChoice toolkit;
 
-  static auto fields(auto& self) { return std::tie(self.request, self.toolkit); }
+  static auto fields(auto& self) { return std::tie(self.snapshot, self.toolkit); }
 };
 
-/// By a digest of the request and the toolkit, so that equal ones merge.
+/// By a digest of the request, its scopes, the defaults and the toolkit, so that equal ones merge.
 using Asks = std::map<Digest, Ask>;
 using Answers = std::map<Digest, Answer>;
 

@@ -23,30 +23,37 @@ struct Note {
   Kind kind{};
   Fingerprint fingerprint;
   Clock::rep wait = 0;
-  Built built{};
+  Answer built{};
 
   static auto fields(auto& self) { return std::tie(self.kind, self.fingerprint, self.wait, self.built); }
 };
 
 class Exchange {
  public:
-  Exchange(Engine& engine, Topology& topology, const std::vector<Wanted>& wanted, Warnings& warnings)
+  Exchange(Engine& engine, Topology& topology, const std::vector<Wanted>& wanted, Stage stage,
+           Progress& progress, Warnings& warnings)
       : engine_(engine),
         topology_(topology),
         leaders_(*topology.leaders),
         wanted_(wanted),
+        stage_(stage),
+        progress_(progress),
         warnings_(warnings),
         groups_(leaders_, fingerprints_of(wanted)),
         dispatcher_(engine, topology) {}
 
-  std::map<Fingerprint, Built> run() {
-    compile(groups_.spread(look_up_and_plan()));
+  AnswersByFingerprint run() {
+    Groups::Values owners = look_up_and_plan();
+    engine_.reporter().advance(progress_, answers_.size(), answers_.size() + misses_.size());
+    if (stage_ != Stage::Look) compile(groups_.spread(std::move(owners)));
     Groups::Values values;
-    for (const auto& [fingerprint, answer] : answers_) {
-      if (groups_.of(fingerprint).size > 1) values[fingerprint] = encode(answer);
+    for (const Wanted& it : wanted_) {
+      if (!groups_.is_root(it.fingerprint) || groups_.of(it.fingerprint).size == 1) continue;
+      const auto answer = answers_.find(it.fingerprint);
+      values[it.fingerprint] = answer == answers_.end() ? "" : encode(answer->second);
     }
     for (const auto& [fingerprint, bytes] : groups_.spread(std::move(values))) {
-      if (!groups_.is_root(fingerprint)) answers_[fingerprint] = decode<Built>(bytes);
+      if (!groups_.is_root(fingerprint) && !bytes.empty()) answers_[fingerprint] = decode<Answer>(bytes);
     }
     return std::move(answers_);
   }
@@ -60,7 +67,7 @@ class Exchange {
   static std::vector<Fingerprint> fingerprints_of(const std::vector<Wanted>& wanted) {
     std::vector<Fingerprint> fingerprints;
     fingerprints.reserve(wanted.size());
-    for (const Wanted& it : wanted) fingerprints.push_back(it.job.fingerprint);
+    for (const Wanted& it : wanted) fingerprints.push_back(it.fingerprint);
     return fingerprints;
   }
 
@@ -70,13 +77,14 @@ class Exchange {
     Groups::Values owners;
     std::uint32_t turn = 0;
     for (const Wanted& it : wanted_) {
-      const Fingerprint& fingerprint = it.job.fingerprint;
+      const Fingerprint& fingerprint = it.fingerprint;
       if (!groups_.is_root(fingerprint)) continue;
       std::uint32_t owner = NoOwner;
-      if (ArtifactPtr stored = engine_.tiers().find_shared(fingerprint, warnings_)) {
-        answers_[fingerprint] = Built::stored(std::move(stored));
-      } else {
-        misses_[fingerprint] = {it.job.unit.get(), {fingerprint}};
+      if (ArtifactPtr stored =
+              stage_ == Stage::Make ? nullptr : engine_.tiers().find_shared(fingerprint, warnings_)) {
+        answers_[fingerprint] = Answer::stored(std::move(stored));
+      } else if (stage_ != Stage::Look) {
+        misses_[fingerprint] = {it.unit.get(), {fingerprint}};
         const std::uint32_t nodes = groups_.of(fingerprint).size;
         owner = nodes == 1 ? 0 : turn++ % nodes;
       }
@@ -87,13 +95,11 @@ class Exchange {
 
   void compile(const Groups::Values& owners) {
     for (const Wanted& it : wanted_) {
-      const Fingerprint& fingerprint = it.job.fingerprint;
+      const Fingerprint& fingerprint = it.fingerprint;
       if (decode<std::uint32_t>(owners.at(fingerprint)) == groups_.of(fingerprint).position) {
         backlog_.emplace(Clock::time_point(), &it);
       }
     }
-    total_ = answers_.size() + misses_.size();
-    engine_.reporter().advance(done_, answers_.size(), total_);
     for (Backoff backoff; !backlog_.empty() || !asked_.empty() || dispatcher_.busy() || !misses_.empty();) {
       if (report_compile() || take_note() || ask_for_next()) {
         backoff.reset();
@@ -122,8 +128,8 @@ class Exchange {
       return false;
     }
     const Wanted* next = backlog_.extract(backlog_.begin()).mapped();
-    asked_[next->job.fingerprint] = next;
-    tell_root({Note::Kind::Ready, next->job.fingerprint});
+    asked_[next->fingerprint] = next;
+    tell_root({Note::Kind::Ready, next->fingerprint});
     return true;
   }
 
@@ -142,7 +148,7 @@ class Exchange {
       return settle(note.fingerprint, note.built);
     }
     const Wanted* it = asked_.extract(note.fingerprint).mapped();
-    if (note.kind == Note::Kind::Compile) dispatcher_.start(it->job, it->toolkit);
+    if (note.kind == Note::Kind::Compile) dispatcher_.start({it->fingerprint, it->unit}, it->toolkit);
     if (note.kind == Note::Kind::Later) backlog_.emplace(Clock::now() + Clock::duration(note.wait), it);
   }
 
@@ -150,28 +156,28 @@ class Exchange {
     const Turn turn = engine_.tiers().take_turn(misses_.at(fingerprint).bid, warnings_);
     if (turn.wait) return {Note::Kind::Later, fingerprint, turn.wait->count()};
     if (!turn.found) return {Note::Kind::Compile, fingerprint};
-    settle(fingerprint, Built::stored(turn.found));
+    settle(fingerprint, Answer::stored(turn.found));
     return {Note::Kind::Found, fingerprint};
   }
 
-  void settle(const Fingerprint& fingerprint, const Built& built) {
+  void settle(const Fingerprint& fingerprint, const Answer& built) {
     misses_.erase(fingerprint);
     answers_[fingerprint] = built;
-    engine_.reporter().advance(done_, 1, total_);
+    engine_.reporter().advance(progress_, 1);
   }
 
   Engine& engine_;
   Topology& topology_;
   Channel& leaders_;
   const std::vector<Wanted>& wanted_;
+  Stage stage_;
+  Progress& progress_;
   Warnings& warnings_;
   Groups groups_;
 
   // As a root.
-  std::map<Fingerprint, Built> answers_;
+  AnswersByFingerprint answers_;
   std::map<Fingerprint, Miss> misses_;
-  std::size_t done_ = 0;
-  std::size_t total_ = 0;
 
   // As an owner.
   Dispatcher dispatcher_;
@@ -181,9 +187,9 @@ class Exchange {
 
 }  // namespace
 
-std::map<Fingerprint, Built> exchange(Engine& engine, Topology& topology, const std::vector<Wanted>& wanted,
-                                      Warnings& warnings) {
-  return Exchange(engine, topology, wanted, warnings).run();
+AnswersByFingerprint exchange(Engine& engine, Topology& topology, const std::vector<Wanted>& wanted,
+                              Stage stage, Progress& progress, Warnings& warnings) {
+  return Exchange(engine, topology, wanted, stage, progress, warnings).run();
 }
 
 }  // namespace jitcast::mpi

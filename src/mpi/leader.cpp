@@ -17,30 +17,31 @@ void note_use_once(Engine& engine, Channel& leaders, const std::vector<Fingerpri
   }
 }
 
-/// The answer for each of `units`, by fingerprint.
-Answers obtain(Engine& engine, Topology& topology, const std::vector<Wanted>& units, Warnings& warnings) {
-  Answers answers;
+AnswersByFingerprint run_stage(Engine& engine, Topology& topology, const std::vector<Wanted>& units,
+                               Stage stage, Progress& progress, Warnings& warnings) {
+  AnswersByFingerprint answers;
   std::vector<Wanted> wanted;
   std::vector<Fingerprint> found_locally;
   for (const Wanted& it : units) {
-    const Fingerprint& fingerprint = it.job.fingerprint;
+    const Fingerprint& fingerprint = it.fingerprint;
     if (ArtifactPtr held = engine.memory().find(fingerprint)) {
       answers[fingerprint] = {std::move(held), Origin::Memory};
-    } else if (ArtifactPtr stored = engine.tiers().find_local(fingerprint, warnings)) {
-      answers[fingerprint] = {std::move(stored), Origin::Archive};
+    } else if (ArtifactPtr stored =
+                   stage == Stage::Make ? nullptr : engine.tiers().find_local(fingerprint, warnings)) {
+      answers[fingerprint] = Answer::stored(std::move(stored));
       found_locally.push_back(fingerprint);
     } else {
       wanted.push_back(it);
     }
   }
   note_use_once(engine, *topology.leaders, found_locally);
-  const std::map<Fingerprint, Built> received = exchange(engine, topology, wanted, warnings);
+  answers.merge(exchange(engine, topology, wanted, stage, progress, warnings));
   for (const Wanted& it : wanted) {
-    const Built& built = received.at(it.job.fingerprint);
-    engine.keep_on_node(*it.job.unit, built, warnings);
-    answers[it.job.fingerprint] = built.answer;
+    if (answers.contains(it.fingerprint)) engine.keep_on_node(*it.unit, answers.at(it.fingerprint), warnings);
   }
-  engine.tiers().end_batch(warnings);
+  for (const auto& [fingerprint, answer] : answers) {
+    if (answer.artifact) engine.memory().insert(answer.artifact);
+  }
   return answers;
 }
 
@@ -77,24 +78,28 @@ Parcel<Answers> lead(Engine& engine, Topology& topology, const Parcel<Asks>& par
   for (const auto& [key, ask] : asks) list.push_back(&ask);
   const std::vector<Sealed> sealed = seal_together(engine, leaders, list);
 
-  std::vector<Wanted> units;
-  for (const Sealed* it : distinct_units(sealed)) {
-    const Ask& ask = *list[static_cast<std::size_t>(it - sealed.data())];
-    units.push_back({{it->fingerprint, it->unit}, digest_of(ask.toolkit)});
-  }
   Warnings warnings;
-  const Answers by_fingerprint = obtain(engine, topology, units, warnings);
+  std::vector<Wanted> units;
+  for (std::size_t at = 0; at < sealed.size(); ++at) {
+    if (sealed[at].unit)
+      units.push_back({sealed[at].fingerprint, sealed[at].unit, digest_of(list[at]->toolkit)});
+    sealed[at].add_warning(warnings);
+  }
+  Progress progress;
+  const AnswersByFingerprint by_fingerprint = obtain_in_stages(
+      units,
+      [&](const std::vector<Wanted>& some, Stage stage) {
+        return run_stage(engine, topology, some, stage, progress, warnings);
+      },
+      [&](bool holds) { return leaders.any(holds); });
+  engine.tiers().end_batch(warnings);
 
   KeySet failed_files;
   auto it = sealed.begin();
   for (const auto& [key, ask] : asks) {
     const Answer& answer = reply.items[key] =
-        it->unit ? by_fingerprint.at(it->fingerprint).about(ask.request.source) : it->failure;
-    if (answer.artifact) {
-      engine.memory().insert(answer.artifact);
-    } else {
-      failed_files.insert(it->consulted);
-    }
+        it->unit ? by_fingerprint.at(it->fingerprint).about(ask.snapshot.kernel.source) : it->failure;
+    if (!answer.artifact) failed_files.insert(it->consulted);
     ++it;
   }
   reply.failed_files.insert(forget_together(engine, leaders, std::move(failed_files)));

@@ -73,7 +73,7 @@ class NodeSealer {
   }
 
   void seal(std::size_t index, const FileCache::ReadHook& before_read) {
-    sealed_[index] = engine_.seal(asks_[index]->request, asks_[index]->toolkit, before_read);
+    sealed_[index] = engine_.seal(asks_[index]->snapshot, asks_[index]->toolkit, before_read);
   }
 
   Engine& engine_;

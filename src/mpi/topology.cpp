@@ -36,7 +36,7 @@ MPI_Comm ranks_of_node(const Channel& job) {
 
 }  // namespace
 
-Topology::Topology(MPI_Comm comm, const Digest& toolkit, unsigned max_compiles_setting)
+Topology::Topology(MPI_Comm comm)
     : job(duplicate(comm), FollowerSleep), node(ranks_of_node(job), FollowerSleep) {
   const bool leads = node.rank() == 0;
   MPI_Comm of_leaders = MPI_COMM_NULL;
@@ -45,6 +45,9 @@ Topology::Topology(MPI_Comm comm, const Digest& toolkit, unsigned max_compiles_s
     leaders.emplace(of_leaders, LeaderSleep);
     toolkits.resize(static_cast<std::size_t>(node.size()));
   }
+}
+
+void Topology::introduce(const Digest& toolkit, unsigned max_compiles_setting) {
   check(MPI_Gather(&toolkit, sizeof toolkit, MPI_BYTE, toolkits.data(), sizeof toolkit, MPI_BYTE, 0,
                    node.comm()));
   const cpu_set_t own = allowed_cpus();

@@ -10,8 +10,10 @@ namespace jitcast::mpi {
 
 /// A communicator seen as nodes, each led by its lowest rank.
 struct Topology {
-  /// Collective. `toolkit` is the digest of this rank's ToolkitChoice. Throws Error.
-  Topology(MPI_Comm comm, const Digest& toolkit, unsigned max_compiles_setting);
+  /// Collective. Throws Error.
+  explicit Topology(MPI_Comm comm);
+  /// Collective. Fills in the last two members. `toolkit` is the digest of this rank's ToolkitChoice.
+  void introduce(const Digest& toolkit, unsigned max_compiles_setting);
 
   Channel job;
   Channel node;

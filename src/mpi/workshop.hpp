@@ -22,7 +22,7 @@ struct Job {
 
 struct Finished {
   Fingerprint fingerprint;
-  Built built;
+  Answer built;
 
   static auto fields(auto& self) { return std::tie(self.fingerprint, self.built); }
 };

@@ -1,6 +1,7 @@
 #include "seal/file_cache.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -11,6 +12,7 @@
 #include "core/build_id.hpp"
 #include "core/encoding.hpp"
 #include "core/file.hpp"
+#include "core/image.hpp"
 
 namespace jitcast {
 namespace {
@@ -44,12 +46,20 @@ Observation observe_node(const std::string& path) {
   return unreadable(path + " is not a regular file");
 }
 
+SourcePtr source_of(Question question, TextPtr text) {
+  if (!text) return nullptr;
+  return question == Question::Image ? std::make_shared<const Source>(Source{std::move(text), {}})
+                                     : scan(text);
+}
+
 Observation observe_anew(Question question, const std::string& path) {
   try {
     if (question == Question::Node) return observe_node(path);
     if (question == Question::BuildId) return {NodeKind::File, read_build_id(path), 0, nullptr};
     std::string bytes = File(path, O_RDONLY).read_all(MaxSourceBytes);
-    return {NodeKind::File, {}, 0, scan(make_text(normalize_text(std::move(bytes), path)))};
+    const TextPtr text = question == Question::Image ? make_image(std::move(bytes), path)
+                                                     : make_text(normalize_text(std::move(bytes), path));
+    return {NodeKind::File, {}, 0, source_of(question, text)};
   } catch (const std::runtime_error& error) {
     return unreadable(error.what());
   }
@@ -93,14 +103,27 @@ void FileCache::adopt(std::string_view published, const std::function<bool(const
   const std::lock_guard lock(mutex_);
   for (Published& it : decode<std::vector<Published>>(published)) {
     if (observations_.contains(it.key) || !holds_here(it.key)) continue;
-    observations_[it.key] = std::make_shared<const Observation>(
-        Observation{it.kind, std::move(it.detail), it.inode, it.text ? scan(it.text) : nullptr});
+    observations_[it.key] = std::make_shared<const Observation>(Observation{
+        it.kind, std::move(it.detail), it.inode, source_of(static_cast<Question>(it.key[0]), it.text)});
   }
 }
 
 ObservationPtr FileView::ask(Question question, const std::string& path) {
   consulted_.push_back(static_cast<char>(question) + path);
   return cache_.observe(consulted_.back(), before_read_);
+}
+
+SourcePtr FileView::read(Question question, const std::string& path) {
+  const Located& file = locate(path);
+  if (!file.problem.empty()) throw Error(ErrorCode::Input, file.problem);
+  if (file.kind != NodeKind::File) {
+    throw Error(ErrorCode::Input,
+                fmt::format("cannot read {}: {}", path,
+                            file.kind == NodeKind::Folder ? "it is a folder" : "no such file"));
+  }
+  const ObservationPtr text = ask(question, file.path);
+  if (!text->source) throw Error(ErrorCode::Input, text->detail);
+  return text->source;
 }
 
 const Located& FileView::locate(const std::string& path, int links_followed) {

@@ -14,7 +14,7 @@
 
 namespace jitcast {
 
-enum class Question : char { Node = 'n', Text = 't', BuildId = 'b' };
+enum class Question : char { Node = 'n', Text = 't', Image = 'i', BuildId = 'b' };
 enum class NodeKind {
   Absent,
   Folder,
@@ -30,7 +30,7 @@ struct Observation {
   NodeKind kind = NodeKind::Absent;
   std::string detail;  ///< A link's target, a build ID, or why it is unreadable.
   std::uint64_t inode = 0;
-  SourcePtr source;
+  SourcePtr source;  ///< An image's has no scan.
 };
 
 using ObservationPtr = std::shared_ptr<const Observation>;
@@ -77,6 +77,8 @@ class FileView {
   const Located& locate(const std::string& path, int links_followed = 0);
   /// `path` is one that `locate` gave.
   ObservationPtr ask(Question question, const std::string& path);
+  /// The text or image at an absolute path. Throws Error.
+  SourcePtr read(Question question, const std::string& path);
 
   [[nodiscard]] const std::vector<FileCache::Key>& consulted() const { return consulted_; }
 

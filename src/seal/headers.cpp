@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/encoding.hpp"
 #include "jitcast/error.hpp"
 
 namespace jitcast {
@@ -20,40 +21,52 @@ std::string sibling_name(const std::string& includer, const std::string& spellin
 
 }  // namespace
 
-Headers::Headers(const RequestData& request, const std::vector<std::string>& toolkit_dirs, bool full_names,
-                 FileView& files)
-    : request_(request), files_(files), full_names_(full_names), search_dirs_(request.include_dirs) {
+Headers::Headers(const std::vector<std::string>& toolkit_dirs, bool full_names, FileView& files)
+    : files_(files), full_names_(full_names) {
   for (const std::string& folder : toolkit_dirs) {
     const Located& found = files.locate(folder);
     if (found.kind == NodeKind::Absent) continue;
-    search_dirs_.push_back(folder);
+    toolkit_search_dirs_.push_back(folder);
     toolkit_dirs_.push_back(found.path + '/');
   }
-  if (request.text) {
-    headers_.push_back({{request.source, {}, true}, scan(request.text)});
-    return;
-  }
+}
 
-  const Located& file = files.locate(request.source);
-  if (!file.problem.empty()) throw Error(ErrorCode::Input, file.problem);
-  if (file.kind != NodeKind::File) {
-    throw Error(ErrorCode::Input,
-                fmt::format("cannot read {}: {}", request.source,
-                            file.kind == NodeKind::Folder ? "it is a folder" : "no such file"));
+std::size_t Headers::search_path_of(const Piece& piece) {
+  std::vector<std::string> dirs = piece.options.include_dirs;
+  const Digest key = digest_of(dirs, piece.options.search_beside, piece.headers_key, piece.may_include);
+  for (std::size_t index = 0; index < search_paths_.size(); ++index) {
+    if (search_paths_[index].key == key) return index;
   }
-  const ObservationPtr text = files.ask(Question::Text, file.path);
-  if (!text->source) throw Error(ErrorCode::Input, text->detail);
-  const std::string& folder = files.locate(folder_of(request.source)).path;
-  const std::string leaf = leaf_of(request.source);
-  headers_.push_back({{full_names ? join_path(folder, leaf) : leaf, folder}, text->source});
+  dirs.insert(dirs.end(), toolkit_search_dirs_.begin(), toolkit_search_dirs_.end());
+  search_paths_.push_back({&piece, key, std::move(dirs)});
+  return search_paths_.size() - 1;
+}
+
+std::size_t Headers::add_source(const Piece& piece) {
+  const std::size_t search_path = search_path_of(piece);
+  if (piece.text) {
+    headers_.push_back({{piece.source, {}, true, 0, search_path}, scan(piece.text)});
+  } else {
+    SourcePtr source = files_.read(Question::Text, piece.source);
+    const std::string& folder = files_.locate(folder_of(piece.source)).path;
+    const std::string leaf = leaf_of(piece.source);
+    headers_.push_back(
+        {{full_names_ ? join_path(folder, leaf) : leaf, folder, false, 0, search_path}, std::move(source)});
+  }
+  return headers_.size() - 1;
+}
+
+void Headers::add_blank(const std::string& name) {
+  headers_.push_back({{name, {}, true}, scan(make_text(""))});
 }
 
 std::optional<Headers::Match> Headers::search_memory(const HeaderName& name, const SearchStart& from) const {
-  auto found = request_.headers.find(name.spelling);
-  if (found == request_.headers.end() && from.in_memory && !name.angled) {
-    found = request_.headers.find(sibling_name(from.name, name.spelling));
+  const auto& in_memory = search_paths_[from.search_path].piece->headers;
+  auto found = in_memory.find(name.spelling);
+  if (found == in_memory.end() && from.in_memory && !name.angled) {
+    found = in_memory.find(sibling_name(from.name, name.spelling));
   }
-  if (found == request_.headers.end()) return std::nullopt;
+  if (found == in_memory.end()) return std::nullopt;
   return Match{found->second, nullptr, found->first};
 }
 
@@ -67,30 +80,34 @@ std::optional<Headers::Match> Headers::search(const HeaderName& name, const Sear
   };
   if (auto match = next ? std::nullopt : search_memory(name, from)) return match;
   if (name.is_absolute()) return look_in("/", false, 0);
+  const SearchPath& where = search_paths_[from.search_path];
   const bool is_pre_include = from.name.empty();
-  if (!name.angled && !next && !from.folder.empty() && (request_.search_beside || is_pre_include)) {
+  if (!name.angled && !next && !from.folder.empty() &&
+      (where.piece->options.search_beside || is_pre_include)) {
     if (auto match = look_in(from.folder, true, 0)) return match;
   }
-  for (std::size_t dir = next ? from.next_dir : 0; dir < search_dirs_.size(); ++dir) {
-    if (auto match = look_in(search_dirs_[dir], false, dir + 1)) return match;
+  for (std::size_t dir = next ? from.next_dir : 0; dir < where.dirs.size(); ++dir) {
+    if (auto match = look_in(where.dirs[dir], false, dir + 1)) return match;
   }
   return std::nullopt;
 }
 
 std::size_t Headers::remember(std::string key, Header header) {
+  SearchPath& where = search_paths_[header.search_path];
   if (headers_.size() > MaxHeaders) {
     throw Error(ErrorCode::Input,
-                fmt::format("{} includes more than {} headers", request_.source, MaxHeaders));
+                fmt::format("{} includes more than {} headers", where.piece->source, MaxHeaders));
   }
   headers_.push_back(std::move(header));
-  return known_[std::move(key)] = headers_.size() - 1;
+  return where.known[std::move(key)] = headers_.size() - 1;
 }
 
 Inclusion Headers::add(const Match& match, const HeaderName& name, const SearchStart& from) {
+  const auto& seen = search_paths_[from.search_path].known;
   if (match.text) {
     std::string key = "memory " + match.path;
-    if (const auto known = known_.find(key); known != known_.end()) return {known->second, {}};
-    return {remember(std::move(key), {{match.path, {}, true}, scan(match.text)}), {}};
+    if (const auto known = seen.find(key); known != seen.end()) return {known->second, {}};
+    return {remember(std::move(key), {{match.path, {}, true, 0, from.search_path}, scan(match.text)}), {}};
   }
   if (match.file->kind == NodeKind::Unreadable) return {std::nullopt, match.file->problem};
   const ObservationPtr text = files_.ask(Question::Text, match.file->path);
@@ -100,23 +117,27 @@ Inclusion Headers::add(const Match& match, const HeaderName& name, const SearchS
   const std::string path = join_path(folder, leaf_of(match.path));
   const std::size_t next_dir = text->source->scan.searches_next ? match.next_dir : 0;
   std::string key = fmt::format("{} {}", next_dir, path);
-  if (const auto known = known_.find(key); known != known_.end()) return {known->second, {}};
+  if (const auto known = seen.find(key); known != seen.end()) return {known->second, {}};
 
   std::string shown = full_names_ ? path : sibling_name(match.is_sibling ? from.name : "", name.spelling);
   const bool in_toolkit = std::any_of(toolkit_dirs_.begin(), toolkit_dirs_.end(),
                                       [&](const std::string& dir) { return path.starts_with(dir); });
-  Header header{{std::move(shown), folder, false, next_dir}, text->source, match.file->inode, in_toolkit};
+  Header header{{std::move(shown), folder, false, next_dir, from.search_path},
+                text->source,
+                match.file->inode,
+                in_toolkit};
   return {remember(std::move(key), std::move(header)), {}};
 }
 
 Inclusion Headers::include(const HeaderName& name, const SearchStart& from, bool next) {
+  auto& angled = search_paths_[from.search_path].angled;
   const bool same_everywhere = name.angled && !next;
-  if (const auto known = angled_.find(name.spelling); same_everywhere && known != angled_.end())
+  if (const auto known = angled.find(name.spelling); same_everywhere && known != angled.end())
     return known->second;
   const std::optional<Match> match = search(name, from, next);
   Inclusion found =
       match ? add(*match, name, from) : Inclusion{{}, "cannot find the header " + name.quoted()};
-  if (same_everywhere) angled_[name.spelling] = found;
+  if (same_everywhere) angled[name.spelling] = found;
   return found;
 }
 

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/request_data.hpp"
+#include "core/snapshot.hpp"
 #include "seal/file_cache.hpp"
 #include "seal/scan.hpp"
 
@@ -19,6 +19,7 @@ struct SearchStart {
   std::string folder;        ///< Where its siblings are: by the path as spelled, not where a symlink points.
   bool in_memory = false;    ///< Its siblings are the request's headers, by `name`.
   std::size_t next_dir = 0;  ///< Where #include_next goes on.
+  std::size_t search_path = 0;  ///< Which of the unit's. Fragments in one source may each have their own.
 };
 
 /// The source or a header, as one way of reaching it shows it.
@@ -39,10 +40,16 @@ struct Inclusion {
 /// The files of a unit, found as NVRTC would find them on disk. The source comes first.
 class Headers {
  public:
-  /// Throws Error if the source cannot be read. With `full_names`, diagnostics and debug information get
-  /// absolute paths, and so does the fingerprint.
-  Headers(const RequestData& request, const std::vector<std::string>& toolkit_dirs, bool full_names,
-          FileView& files);
+  /// With `full_names`, diagnostics and debug information get absolute paths, and so does the fingerprint.
+  Headers(const std::vector<std::string>& toolkit_dirs, bool full_names, FileView& files);
+
+  /// Returns its index. `piece` must outlive this object. Throws Error if it cannot be read.
+  std::size_t add_source(const Piece& piece);
+  /// A source with no text, for a Rewriter to fill.
+  void add_blank(const std::string& name);
+  [[nodiscard]] const std::vector<std::string>& may_include(const SearchStart& from) const {
+    return search_paths_[from.search_path].piece->may_include;
+  }
 
   [[nodiscard]] std::size_t size() const { return headers_.size(); }
   /// References stay valid as headers are added.
@@ -63,20 +70,27 @@ class Headers {
     std::size_t next_dir = 0;
   };
 
+  struct SearchPath {
+    const Piece* piece;  ///< The first that has it.
+    Digest key;
+    std::vector<std::string> dirs;
+    std::unordered_map<std::string, std::size_t> known{};
+    /// Most includes are an angled name that was resolved before.
+    std::unordered_map<std::string, Inclusion> angled{};
+  };
+
+  std::size_t search_path_of(const Piece& piece);
   std::optional<Match> search(const HeaderName& name, const SearchStart& from, bool next);
   std::optional<Match> search_memory(const HeaderName& name, const SearchStart& from) const;
   Inclusion add(const Match& match, const HeaderName& name, const SearchStart& from);
   std::size_t remember(std::string key, Header header);
 
-  const RequestData& request_;
   FileView& files_;
   bool full_names_;
-  std::vector<std::string> search_dirs_;
+  std::vector<std::string> toolkit_search_dirs_;
   std::vector<std::string> toolkit_dirs_;
+  std::vector<SearchPath> search_paths_;
   std::deque<Header> headers_;
-  std::unordered_map<std::string, std::size_t> known_;
-  /// Most includes are an angled name that was resolved before.
-  std::unordered_map<std::string, Inclusion> angled_;
 };
 
 }  // namespace jitcast

@@ -121,10 +121,10 @@ void Rewriter::answer_by_spelling(std::size_t header, std::size_t offset, const 
 
 /// `#pragma once` holds for a file under all its names, but NVRTC would see one header for each name.
 void Rewriter::share_pragma_once() {
-  std::map<std::pair<std::uint64_t, Digest>, std::vector<std::size_t>> aliases;
+  std::map<std::tuple<std::string, std::uint64_t, Digest>, std::vector<std::size_t>> aliases;
   for (std::size_t header = 1; header < headers_.size(); ++header) {
     const Header& it = headers_[header];
-    if (!it.in_memory) aliases[{it.inode, it.source->text->digest}].push_back(header);
+    aliases[{it.in_memory ? it.name : "", it.inode, it.source->text->digest}].push_back(header);
   }
   for (const auto& [file, names] : aliases) {
     if (names.size() == 1) continue;

@@ -33,6 +33,9 @@ class Rewriter {
   /// The same where the operand is out of reach, so that the answer holds for that spelling everywhere.
   void answer_by_spelling(std::size_t header, std::size_t offset, const HeaderName& name, bool found);
 
+  /// Gives a blank source its text.
+  void fill(std::size_t header, std::string text) { replace(header, {}, std::move(text)); }
+
   /// Throws Error if one spelling needs two answers.
   std::vector<Part> finish();
 

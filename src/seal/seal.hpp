@@ -1,13 +1,16 @@
 #pragma once
 
-#include "core/request_data.hpp"
+#include <string>
+
+#include "core/snapshot.hpp"
 #include "core/unit.hpp"
 #include "seal/file_cache.hpp"
 #include "seal/toolkit.hpp"
 
 namespace jitcast {
 
-/// Resolves every include of `request`, so that the compiler needs nothing but the unit. Throws Error.
-Unit seal(const RequestData& request, const ToolkitChoice& choice, FileView& files);
+/// Resolves every include of `snapshot`, so that the toolchain needs nothing but the unit. If the link mode
+/// falls back to source, `fallback` says why. Throws Error.
+Unit seal(const Snapshot& snapshot, const ToolkitChoice& choice, FileView& files, std::string& fallback);
 
 }  // namespace jitcast

@@ -3,9 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cstdlib>
-#include <optional>
-
 #include "jitcast/error.hpp"
 
 namespace jitcast {
@@ -59,20 +56,18 @@ std::vector<std::string> find_include_dirs(const std::string& root, FileView& fi
 
 }  // namespace
 
-ToolkitChoice ToolkitChoice::make(const std::filesystem::path& setting) {
-  const auto chosen = [](const std::filesystem::path& folder, std::string by) {
-    std::error_code ignored;
-    const std::filesystem::path whole = std::filesystem::absolute(folder, ignored);
-    return ToolkitChoice{{whole.empty() ? "/" / folder : whole}, std::move(by), compiler_environment()};
-  };
-  if (!setting.empty()) return chosen(setting, "the toolkit setting");
-  for (const char* variable : {"JITCAST_TOOLKIT", "CUDA_HOME", "CUDA_PATH"}) {
-    const char* folder = std::getenv(variable);
-    if (folder != nullptr && *folder != '\0') return chosen(folder, std::string("$") + variable);
-  }
-  ToolkitChoice choice = chosen(JITCAST_DEFAULT_TOOLKIT, "default");
-  if (choice.folders.front() != "/usr/local/cuda") choice.folders.emplace_back("/usr/local/cuda");
+ToolkitChoice ToolkitChoice::make(const std::filesystem::path& folder, std::string chosen_by) {
+  const std::filesystem::path chosen = folder.empty() ? JITCAST_DEFAULT_TOOLKIT : folder;
+  std::error_code ignored;
+  const std::filesystem::path whole = std::filesystem::absolute(chosen, ignored);
+  ToolkitChoice choice{{whole.empty() ? "/" / chosen : whole}, std::move(chosen_by), compiler_environment()};
+  if (folder.empty() && whole != "/usr/local/cuda") choice.folders.emplace_back("/usr/local/cuda");
   return choice;
+}
+
+std::optional<Library> find_linker(const Toolkit& toolkit, FileView& files) {
+  return find_library(toolkit.library_dir, {"libnvJitLink.so", "libnvJitLink.so.13", "libnvJitLink.so.12"},
+                      files);
 }
 
 Toolkit find_toolkit(const ToolkitChoice& choice, FileView& files) {
@@ -81,7 +76,7 @@ Toolkit find_toolkit(const ToolkitChoice& choice, FileView& files) {
       std::optional<Compiler> compiler = find_compiler(join_path(root, libraries), files);
       if (!compiler) continue;
       compiler->environment = choice.environment;
-      return {std::move(*compiler), find_include_dirs(root, files)};
+      return {std::move(*compiler), find_include_dirs(root, files), join_path(root, libraries)};
     }
   }
   throw Error(

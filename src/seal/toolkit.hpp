@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,8 @@ struct ToolkitChoice {
   std::string chosen_by;             ///< For messages.
   Environment environment;
 
-  /// From `setting`, or from the environment if that is empty.
-  static ToolkitChoice make(const std::filesystem::path& setting);
+  /// The default if `folder` is empty.
+  static ToolkitChoice make(const std::filesystem::path& folder, std::string chosen_by);
 
   static auto fields(auto& self) { return std::tie(self.folders, self.chosen_by, self.environment); }
 };
@@ -24,9 +25,12 @@ struct ToolkitChoice {
 struct Toolkit {
   Compiler compiler;
   std::vector<std::string> include_dirs;
+  std::string library_dir;
 };
 
 /// Identifies NVRTC without mapping it. Throws Error.
 Toolkit find_toolkit(const ToolkitChoice& choice, FileView& files);
+/// Likewise nvJitLink, which a toolkit may lack.
+std::optional<Library> find_linker(const Toolkit& toolkit, FileView& files);
 
 }  // namespace jitcast

@@ -2,27 +2,14 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <pthread.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-#include <algorithm>
-#include <array>
-#include <chrono>
-#include <future>
 
 #include "jitcast/error.hpp"
+#include "toolchain/library.hpp"
 #include "toolchain/nvrtc.hpp"
+#include "toolchain/unresolved.hpp"
 
 namespace jitcast {
 namespace {
-
-std::vector<const char*> c_strings(const std::vector<std::string>& strings) {
-  std::vector<const char*> pointers;
-  pointers.reserve(strings.size());
-  for (const std::string& string : strings) pointers.push_back(string.c_str());
-  return pointers;
-}
 
 class Program {
  public:
@@ -86,24 +73,10 @@ Error unknown_arch(const Nvrtc& nvrtc, const Unit& unit) {
                                         unit.arch, unit.compiler.nvrtc.path, fmt::join(known, ", sm_"))};
 }
 
-std::string host_name() {
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
+}  // namespace
 
-double seconds_since_1970() {
-  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
-Compiled compile_here(const Unit& unit, std::atomic<std::uint64_t>& runs) {
+void compile(const Unit& unit, ArtifactData& artifact) {
   const Nvrtc& nvrtc = Nvrtc::open(unit.compiler);
-  Compiled compiled{{unit.fingerprint(), unit.label, unit.arch, unit.output, {}, {}, {}, {}}, nvrtc.mismatch};
-  ArtifactData& artifact = compiled.artifact;
-  if (compiler_environment() != unit.compiler.environment) {
-    compiled.mismatch = "a variable that NVRTC reads has changed since the cache was made";
-  }
-
   std::vector<std::string> options{"--gpu-architecture=" + unit.arch, "--no-source-include",
                                    "--modify-stack-limit=false"};
   if (unit.output == Output::LtoIr) options.emplace_back("-dlto");
@@ -111,13 +84,10 @@ Compiled compile_here(const Unit& unit, std::atomic<std::uint64_t>& runs) {
   Program program(nvrtc, unit);
   for (const std::string& name : unit.names) program.add_name(name);
 
-  artifact.provenance = {host_name(), -1, seconds_since_1970()};
-  const auto start = std::chrono::steady_clock::now();
-  ++runs;
   const Nvrtc::Status status = program.compile(options);
-  artifact.provenance.seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   artifact.log = program.text(nvrtc.log);
+  constexpr std::string_view Joined = "the kernel's source or its fragments";
+  if (unit.must_be_whole) refuse_unresolved(artifact.log, {}, Joined);
 
   if (status != Nvrtc::Success) {
     const bool bad_option = status == Nvrtc::InvalidOption;
@@ -137,35 +107,7 @@ Compiled compile_here(const Unit& unit, std::atomic<std::uint64_t>& runs) {
                 fmt::format("with these options NVRTC makes no {}", output_name(unit.output)));
   }
   for (const std::string& name : unit.names) artifact.lowered_names[name] = program.lowered_name(name);
-  return compiled;
-}
-
-}  // namespace
-
-Compiled compile(const Unit& unit, std::atomic<std::uint64_t>& runs) {
-  // Deep templates need a deep stack. NVRTC's own remedy, setrlimit, changes the whole process and helps only
-  // its main thread.
-  constexpr std::size_t StackBytes = std::size_t{512} << 20U;
-  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
-  ::getrlimit(RLIMIT_AS, &address_space);
-  using Task = std::packaged_task<Compiled()>;
-  Task task([&] { return compile_here(unit, runs); });
-  const auto run = [](void* context) -> void* {
-    (*static_cast<Task*>(context))();
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  ::pthread_attr_init(&attributes);
-  ::pthread_attr_setstacksize(&attributes, std::min<std::size_t>(StackBytes, address_space.rlim_cur / 64));
-  pthread_t thread{};
-  const bool started = ::pthread_create(&thread, &attributes, run, &task) == 0;
-  ::pthread_attr_destroy(&attributes);
-  if (started) {
-    ::pthread_join(thread, nullptr);
-  } else {
-    task();
-  }
-  return task.get_future().get();
+  if (unit.must_be_whole && unit.output == Output::Ptx) refuse_unresolved({}, artifact.image, Joined);
 }
 
 }  // namespace jitcast

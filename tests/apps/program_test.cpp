@@ -147,7 +147,7 @@ TEST_F(Program, WrongInputNamesItsCauseAndExitsWithTwo) {
   }
   expect_wrong_input(jitcast({"compile", "flux.cu", "--arch", "90"}), "unknown architecture \"90\"");
   expect_wrong_input(jitcast({"compile", "absent.cu", "--arch", "sm_90"}), "absent.cu: no such file");
-  expect_wrong_input(jitcast({"compile", "flux.cu"}), "--arch is required");
+  expect_wrong_input(jitcast({"compile", "flux.cu"}), "no architecture is given");
   expect_wrong_input(jitcast({"ls", "--archive", ""}), "the path is empty");
   expect_wrong_input(jitcast({"frobnicate"}), "frobnicate");
   expect_wrong_input(jitcast({}), "Usage:");
@@ -224,8 +224,8 @@ TEST_F(Program, ProgressShowsOnlyOnATerminal) {
 }
 
 TEST_F(Program, EveryHelpHasAnExample) {
-  for (const Words& command :
-       {Words{}, Words{"compile"}, Words{"warm"}, Words{"ls"}, Words{"show"}, Words{"extract"}}) {
+  for (const Words& command : {Words{}, Words{"compile"}, Words{"warm"}, Words{"ls"}, Words{"show"},
+                               Words{"extract"}, Words{"config"}}) {
     const Ran ran = jitcast(command + Words{"--help"});
     EXPECT_EQ(ran.status, 0);
     EXPECT_THAT(ran.out, HasSubstr("Example"));

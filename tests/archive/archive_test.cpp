@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "config/config.hpp"
 #include "core/encoding.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
@@ -181,8 +182,8 @@ TEST_F(Entries, DefaultArchiveIsPrivateToTheUser) {
   const ScopedVariable xdg("XDG_CACHE_HOME", "/xdg");
   EXPECT_EQ(Folder({}).path(), "/xdg/jitcast");
   const ScopedVariable named("JITCAST_ARCHIVE", "/named");
-  EXPECT_EQ(Folder({}).path(), "/named");
-  EXPECT_EQ(Folder("/set").path(), "/set");
+  EXPECT_EQ(Folder(Config::load().settings.archive).path(), "/named");
+  EXPECT_EQ(Folder(Config::load({.archive = "/set"}).settings.archive).path(), "/set");
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/request_data.hpp"
+#include "core/snapshot.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
 
@@ -15,7 +15,7 @@ Request with_options(const Words& words) {
 
 std::string problem_of(const Request& request) {
   try {
-    RequestData::of(request).check();
+    resolve(RequestData::of(request), {});
     return "none";
   } catch (const Error& error) {
     EXPECT_EQ(error.code(), ErrorCode::Input);
@@ -44,7 +44,7 @@ TEST(Request, NumbersKeepTheirKind) {
   enum { Fourth = 4 };
   enum class Scheme : char { Upwind = 2 };
   const auto text_of = [](auto value) {
-    return RequestData::of(from_text("").define("X", value)).defines.at(0).value;
+    return RequestData::of(from_text("").define("X", value)).own.defines.at(0).value;
   };
   EXPECT_EQ(text_of(Fourth), "4");
   EXPECT_EQ(text_of(Scheme::Upwind), "2");
@@ -89,15 +89,15 @@ TEST(Request, PathsAreFixedWhenTheyAreGiven) {
   }();
   const RequestData& data = RequestData::of(request);
   EXPECT_EQ(data.source, dir / "k.cu");
-  EXPECT_EQ(data.include_dirs.at(0), dir / "../inc");
-  EXPECT_EQ(data.pre_includes.at(0).folder, dir.path());
+  EXPECT_EQ(data.own.include_dirs.at(0), dir / "../inc");
+  EXPECT_EQ(data.own.pre_includes.at(0).folder, dir.path());
 }
 
 TEST(Request, CopyIsIndependent) {
   const Request base = from_text("");
   Request variant = base;
   variant.define("X", 2);
-  EXPECT_TRUE(RequestData::of(base).defines.empty());
+  EXPECT_TRUE(RequestData::of(base).own.defines.empty());
   EXPECT_NE(RequestData::of(base).key, RequestData::of(variant).key);
 }
 

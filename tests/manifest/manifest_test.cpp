@@ -1,6 +1,7 @@
 #include "manifest/manifest.hpp"
 
-#include "core/request_data.hpp"
+#include "core/encoding.hpp"
+#include "core/snapshot.hpp"
 #include "support/kernels.hpp"
 
 namespace jitcast::test {
@@ -12,7 +13,13 @@ std::vector<ManifestKernel> parse(const std::string& text, const std::vector<std
   return parse_manifest(text, "/my work/kernels.toml", archs);
 }
 
-Digest key_of(const Request& request) { return RequestData::of(request).key; }
+Piece resolved(const Request& request) { return resolve(RequestData::of(request), {}).kernel; }
+
+/// Of all that goes into the fingerprint.
+Digest key_of(const Request& request) {
+  const Piece piece = resolved(request);
+  return digest_of(piece.source, piece.names, piece.options);
+}
 
 TEST(Manifest, KernelAddsToTheDefaults) {
   const auto kernels = parse(R"(
@@ -34,8 +41,8 @@ deterministic = false
 )");
   ASSERT_EQ(kernels.size(), 1U);
   Request expected = from_file("/my work/src/flux.cu").output(Output::Ptx).name("flux<double>").option("-w");
-  expected.include_dir("/my work/include").include_dir("/my work/more");
-  expected.define("DIM", 3).define("KEPT", "float").define("ON", 1).define("STEP", "1.0");
+  expected.include_dir("/my work/more").include_dir("/my work/include");
+  expected.define("KEPT", "float").define("DIM", 3).define("ON", 1).define("STEP", "1.0");
   EXPECT_EQ(key_of(kernels[0].request), key_of(expected));
   EXPECT_EQ(RequestData::of(kernels[0].request).label, "my flux");
 }
@@ -46,15 +53,15 @@ TEST(Manifest, SweepGivesEveryCombinationForEveryArchitecture) {
       "= [2, 4], T = ['a', 'b'] }";
   std::vector<std::string> points;
   for (const ManifestKernel& kernel : parse(text)) {
-    const RequestData& data = RequestData::of(kernel.request);
-    points.push_back(data.arch);
+    const OptionValues data = resolved(kernel.request).options;
+    points.push_back(data.arch());
     for (const Define& define : data.defines) points.back() += " " + define.value;
   }
   EXPECT_THAT(points, testing::ElementsAre("sm_80 2 a", "sm_80 2 b", "sm_80 4 a", "sm_80 4 b", "sm_90 2 a",
                                            "sm_90 2 b", "sm_90 4 a", "sm_90 4 b"));
   const auto replaced = parse(text, {"sm_100"});
   EXPECT_EQ(replaced.size(), 4U);
-  EXPECT_EQ(RequestData::of(replaced[3].request).arch, "sm_100");
+  EXPECT_EQ(resolved(replaced[3].request).options.arch(), "sm_100");
 }
 
 TEST(Manifest, SavedOnWindowsReadsTheSame) {
@@ -71,7 +78,7 @@ TEST(Manifest, MistakeIsReportedAtItsLine) {
       {"[defaults]\ncolour = 1\n" + Minimal, ":2: unknown key \"colour\"; the keys here are name, source,"},
       {Minimal + "sorce = 'k.cu'", ":4: unknown key \"sorce\"; did you mean \"source\"?"},
       {"[[kernel]]\narch = 'sm_90'", ":1: this kernel has no \"source\""},
-      {"[[kernel]]\nsource = 'k.cu'", ":1: this kernel has no \"arch\""},
+      {"[[kernel]]\nsource = 'k.cu'", ":1: no architecture is given"},
       {"[[kernel]]\nsource = 'k.cu'\narch = ['sm_90',\n'gfx90a']", ":4: unknown architecture \"gfx90a\""},
       {Minimal + "names = [1]", ":4: \"names\" takes text"},
       {Minimal + "defines = ['A=1']", ":4: \"defines\" must be a table"},
@@ -81,12 +88,25 @@ TEST(Manifest, MistakeIsReportedAtItsLine) {
       {Minimal + "sweep = { A = [] }", ":4: the sweep of A has no values"},
       {Minimal + "options = ['--use-pch=x']", ":4: the option \"--use-pch=x\" is refused"},
       {Minimal + "output = 'fatbin'", ":4: \"output\" must be"},
-      {Minimal + "link = ['eos.cu']", ":4: this version of jitcast cannot link"},
+      {Minimal + "ftz = 'maybe'", ":4: ftz must be true or false, not \"maybe\""},
+      {Minimal + "link_mode = ['lto']", ":4: \"link_mode\" takes one value"},
+      {Minimal + "options = ['-I']", ":4: the option \"-I\" lacks its value"},
+      {Minimal + "target = 'hopper'", "unknown target \"hopper\" in /my work/kernels.toml:4"},
+      {Minimal + "module = 'flx'\n[modules.flux]", ":4: unknown module \"flx\"; did you mean \"flux\"?"},
+      {Minimal + "link = ['eoss']\n[fragments.eos]\nsource = 'e.cu'",
+       ":4: unknown fragment \"eoss\"; did you"},
+      {Minimal + "[fragments.eos]\nftz = true", ":4: this fragment has no \"source\""},
+      {Minimal + "[fragments.eos]\nsweep = {}", ":5: unknown key \"sweep\""},
+      {Minimal + "[fragments]\na = { source = 'a.cu', link = 'b' }\nb = { source = 'b.cu', link = 'a' }",
+       ":6: fragments call each other in a cycle: a -> b -> a"},
+      {Minimal + "[targets.fast]\nftz = true", ":4: the target \"fast\": a target needs an \"arch\""},
+      {Minimal + "[targets.default]\narch = 'sm_80'", ":4: the target \"default\": that name stands for"},
       {Minimal + "deterministic = true", ":4: this version of jitcast has no deterministic mode"},
       {Minimal + "[kernel.sweep]\nA" + ten + "B" + ten + "C" + ten + "D" + ten + "E" + ten + "F" + ten,
        ":1: with this sweep the manifest has more than 100000 kernels"}};
   for (const auto& mistake : mistakes) {
-    EXPECT_THAT([&] { parse(mistake.first); }, testing::ThrowsMessage<Error>(HasSubstr(mistake.second)));
+    EXPECT_THAT([&] { resolved(parse(mistake.first).at(0).request); },
+                testing::ThrowsMessage<Error>(HasSubstr(mistake.second)));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "config/config.hpp"
 #include "seal/toolkit.hpp"
 #include "support/kernels.hpp"
 
@@ -120,7 +121,8 @@ TEST_F(Staleness, AnotherNvrtcVersionMisses) {
   FileCache files;
   FileView view(files);
   const auto build_id = [&](const char* folder) {
-    return find_toolkit(ToolkitChoice::make(folder), view).compiler.nvrtc.build_id;
+    return find_toolkit(ToolkitChoice::make(Config::load({.toolkit = folder}).settings.toolkit, ""), view)
+        .compiler.nvrtc.build_id;
   };
   if (build_id(other) == build_id("")) GTEST_SKIP() << "the second toolkit has the same NVRTC as the first";
   const ScopedVariable toolkit("JITCAST_TOOLKIT", other);

@@ -14,10 +14,10 @@ class Seal : public WithArchive {
   /// Compiles `request` as it was sealed before `change` ran.
   template <class Change>
   Result compile_after(Request request, Change change) {
-    Engine engine(settings());
-    const Sealed sealed = engine.seal(RequestData::of(request.output(Output::Ptx)), engine.toolkit());
+    Engine engine(Config::load(settings()));
+    const Sealed sealed = engine.resolve_and_seal(RequestData::of(request.output(Output::Ptx)));
     change();
-    return (sealed.unit ? engine.build(*sealed.unit, -1).answer : sealed.failure).result();
+    return (sealed.unit ? engine.build(*sealed.unit, -1) : sealed.failure).result();
   }
 
   const std::string absolute = '"' + (dir / "v.h").native() + '"';
@@ -146,10 +146,8 @@ TEST_F(Seal, FolderThatMayNotBeEnteredIsPassedOver) {
   write(dir / "barred/inc/v.h", "#define VALUE 1\n");
   write(dir / "open/v.h", "#define VALUE 2\n");
   fs::permissions(dir / "barred", fs::perms::none);
-  Engine engine(settings());
-  const auto seal = [&](const Request& request) {
-    return engine.seal(RequestData::of(request), engine.toolkit());
-  };
+  Engine engine(Config::load(settings()));
+  const auto seal = [&](const Request& request) { return engine.resolve_and_seal(RequestData::of(request)); };
   seal(storing(1));                  // Finds the toolkit, which may be closed to the other user too.
   const int user = setfsuid(65534);  // Root may enter anything. For others this does nothing.
   const Sealed found = seal(from_text("#include <v.h>\n" + StoresValue)
@@ -160,7 +158,7 @@ TEST_F(Seal, FolderThatMayNotBeEnteredIsPassedOver) {
   setfsuid(static_cast<uid_t>(user));
   fs::permissions(dir / "barred", fs::perms::owner_all);
   ASSERT_TRUE(found.unit) << found.failure.message;
-  EXPECT_EQ(stored_value(engine.build(*found.unit, -1).answer.result()), 2);
+  EXPECT_EQ(stored_value(engine.build(*found.unit, -1).result()), 2);
   EXPECT_THAT(source.failure.message, HasSubstr("Permission denied"));
 }
 

@@ -18,6 +18,12 @@ void set_variable(const char* name, const char* value) {
   }
 }
 
+/// No test may depend on the configuration of whoever runs it.
+[[maybe_unused]] const bool Unconfigured = [] {
+  for (const char* name : {"JITCAST_SITE_CONFIG", "JITCAST_CONFIG"}) set_variable(name, "/dev/null");
+  return true;
+}();
+
 }  // namespace
 
 fs::path write(const fs::path& path, std::string_view text) {

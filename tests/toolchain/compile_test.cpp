@@ -69,16 +69,16 @@ TEST_F(Compile, DeepNestingNeedsNoLargerStackLimit) {
 
 TEST_F(Compile, CompilerThatIsNotTheHashedOnePublishesNothing) {
   for (Library Compiler::*library : {&Compiler::nvrtc, &Compiler::builtins}) {
-    Engine engine(settings());
-    Unit unit = *engine.seal(RequestData::of(storing(1)), engine.toolkit()).unit;
+    Engine engine(Config::load(settings()));
+    Unit unit = *engine.resolve_and_seal(RequestData::of(storing(1))).unit;
     const Fingerprint honest = unit.fingerprint();
     (unit.compiler.*library).build_id = "0123";  // As if the file had been replaced after it was hashed.
     EXPECT_NE(unit.fingerprint(), honest);
-    const Built built = engine.build(unit, -1);
+    const Answer built = engine.build(unit, -1);
     Warnings troubles;
     engine.publish(unit, built, troubles);
     engine.reporter().warn(troubles);
-    EXPECT_EQ(stored_value(built.answer.result()), 1);
+    EXPECT_EQ(stored_value(built.result()), 1);
   }
   EXPECT_THAT(files_in(dir / "archive"), testing::IsEmpty());
   EXPECT_THAT(warnings,

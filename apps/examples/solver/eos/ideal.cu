@@ -1,0 +1,3 @@
+#include "../eos.cuh"
+
+__device__ double pressure(double density, double energy) { return (GAMMA - 1) * density * energy; }

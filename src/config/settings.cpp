@@ -1,0 +1,101 @@
+#include "config/settings.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <charconv>
+
+#include "core/quantity.hpp"
+#include "core/text.hpp"
+
+namespace jitcast {
+namespace {
+
+using namespace std::chrono_literals;
+using Items = CacheSetting::Items;
+using Kind = CacheSetting::Kind;
+
+constexpr std::size_t Unlimited = std::size_t{1} << 59U;
+
+Items one_if(bool is_set, std::string text) { return is_set ? Items{std::move(text)} : Items{}; }
+
+template <std::filesystem::path Settings::*Field>
+constexpr CacheSetting path(std::string_view name) {
+  return {name, Kind::Path, "", [](const Settings& it) { return one_if(!(it.*Field).empty(), it.*Field); },
+          [](Settings& it, const Items& items) -> std::string_view {
+            it.*Field = items.front();
+            return {};
+          }};
+}
+
+std::string_view take_sites(Settings& settings, const Items& items) {
+  settings.site_archives = {items.begin(), items.end()};
+  return {};
+}
+
+std::string_view take_lease(Settings& settings, const Items& items) {
+  const auto lease = parse_duration(items.front()).value_or(parse_duration(items.front() + "s").value_or(0s));
+  if (lease < 100ms || lease > 1h) return "a time from 0.1s to 1h";
+  settings.lease = lease;
+  return {};
+}
+
+std::string_view take_memory_limit(Settings& settings, const Items& items) {
+  const std::optional<std::uint64_t> bytes = parse_size(items.front());
+  if (!bytes) return "a size such as 256M";
+  settings.memory_limit = *bytes;
+  return {};
+}
+
+std::string_view take_max_compiles(Settings& settings, const Items& items) {
+  const std::string_view text = trim(items.front());
+  unsigned count = 0;
+  if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count == 0)
+    return "a number from 1 up";
+  settings.max_compiles = count;
+  return {};
+}
+
+std::string_view take_log_level(Settings& settings, const Items& items) {
+  const std::string level = lower_case(trim(items.front()));
+  if (!is_any(level, {"quiet", "warning"})) return "quiet or warning";
+  settings.log_level = level == "quiet" ? LogLevel::Quiet : LogLevel::Warning;
+  return {};
+}
+
+constexpr std::array All = {
+    path<&Settings::archive>("archive"),
+    path<&Settings::local_archive>("local_archive"),
+    CacheSetting{"site_archives", Kind::Paths, "",
+                 [](const Settings& it) { return Items(it.site_archives.begin(), it.site_archives.end()); },
+                 take_sites},
+    path<&Settings::toolkit>("toolkit"),
+    CacheSetting{"lease", Kind::Text, "10s",
+                 [](const Settings& it) {
+                   return one_if(it.lease != 0s,
+                                 fmt::format("{}s", std::chrono::duration<double>(it.lease).count()));
+                 },
+                 take_lease},
+    CacheSetting{"memory_limit", Kind::Text, "256M",
+                 [](const Settings& it) {
+                   return one_if(it.memory_limit.has_value(),
+                                 fmt::format("{}B", std::min(it.memory_limit.value_or(0), Unlimited)));
+                 },
+                 take_memory_limit},
+    CacheSetting{
+        "max_compiles", Kind::Text, "",
+        [](const Settings& it) { return one_if(it.max_compiles > 0, std::to_string(it.max_compiles)); },
+        take_max_compiles},
+    CacheSetting{"log_level", Kind::Text, "warning",
+                 [](const Settings& it) {
+                   return one_if(it.log_level != LogLevel{},
+                                 it.log_level == LogLevel::Quiet ? "quiet" : "warning");
+                 },
+                 take_log_level},
+};
+
+}  // namespace
+
+std::span<const CacheSetting> cache_settings() { return All; }
+
+}  // namespace jitcast

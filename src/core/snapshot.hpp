@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/request_data.hpp"
+#include "core/stack.hpp"
+
+namespace jitcast {
+
+inline constexpr std::size_t MaxFragments = 1'000;
+
+/// A kernel or a fragment, with the options and headers that reach it.
+struct Piece : Input {
+  OptionValues options{};
+  std::string chain{};  ///< How the kernel gets to it: `foo [custom] -> flexible`.
+  Digest identity{};    ///< The same wherever one fragment is called.
+
+  static auto fields(auto& self) {
+    return std::tuple_cat(Input::fields(self), std::tie(self.options, self.chain, self.identity));
+  }
+};
+
+/// A request with nothing left to decide. It depends on no thread, cache or environment, and is all that
+/// sealing sees.
+struct Snapshot {
+  Piece kernel;
+  std::vector<Piece> fragments;  ///< All that it calls, at any remove. Their options agree as a link needs.
+  bool is_fragment = false;      ///< `kernel` is a fragment with no caller, and there are no `fragments`.
+
+  static auto fields(auto& self) { return std::tie(self.kernel, self.fragments, self.is_fragment); }
+};
+
+/// Under this thread's scopes. Checks the whole call graph, and touches no file. Throws Error.
+Snapshot resolve(const RequestData& request, const Defaults& defaults);
+
+}  // namespace jitcast

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "config/files.hpp"
+#include "mpi/topology.hpp"
+
+namespace jitcast::mpi {
+
+/// Collective over the job. This rank's configuration files. One on a network filesystem is read by one
+/// leader, and any other by each. Only a rank that names other files than its leader does reads for itself.
+std::vector<ConfigFile> read_config_files(Topology& topology);
+
+}  // namespace jitcast::mpi
