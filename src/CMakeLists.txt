@@ -8,7 +8,7 @@ add_library(jitcast SHARED
   core/layer.cpp core/options.cpp core/quantity.cpp core/request.cpp core/scope.cpp core/snapshot.cpp
   core/stack.cpp core/text.cpp core/typed.cpp core/unit.cpp core/words.cpp
   config/config.cpp config/fields.cpp config/files.cpp config/options.cpp config/settings.cpp
-  seal/expand.cpp seal/file_cache.cpp seal/headers.cpp seal/lexer.cpp
+  seal/expand.cpp seal/file_cache.cpp seal/headers.cpp seal/kept_inputs.cpp seal/lexer.cpp
   seal/macros.cpp seal/probes.cpp seal/rewriter.cpp seal/scan.cpp
   seal/seal.cpp seal/sealer.cpp seal/sources.cpp seal/toolkit.cpp
   toolchain/build.cpp toolchain/compile.cpp toolchain/library.cpp toolchain/link.cpp

@@ -38,13 +38,16 @@ target_compile_definitions(test_support PUBLIC
   JITCAST_MPIEXEC="${MPIEXEC_EXECUTABLE}"
   JITCAST_PROGRAM="$<TARGET_FILE:jitcast_cli>"
   JITCAST_EXAMPLE="$<TARGET_FILE:jitcast-startup>"
+  JITCAST_SOLVER="$<TARGET_FILE:jitcast-solver>"
   JITCAST_TEST_JOB="$<TARGET_FILE:jitcast-test-job>")
 
 add_executable(jitcast-tests
-  apps/program_test.cpp apps/upkeep_test.cpp
+  apps/link_test.cpp apps/program_test.cpp apps/upkeep_test.cpp
   archive/archive_test.cpp archive/format_test.cpp archive/host_test.cpp
   archive/names_test.cpp archive/pack_test.cpp
   cache/cache_test.cpp cache/tiers_test.cpp core/quantity_test.cpp core/request_test.cpp core/text_test.cpp
+  config/config_test.cpp config/levels_test.cpp core/scope_test.cpp
+  link/images_test.cpp link/linking_test.cpp link/lto_test.cpp link/targets_test.cpp
   manifest/manifest_test.cpp mpi/decisions_test.cpp mpi/job_test.cpp seal/fingerprint_test.cpp
   seal/leaks_test.cpp seal/same_code_test.cpp seal/scan_test.cpp toolchain/compile_test.cpp
   upkeep/gc_test.cpp upkeep/policy_test.cpp upkeep/tour_test.cpp upkeep/verify_test.cpp)
@@ -55,11 +58,11 @@ add_executable(jitcast-shared-tests
 target_link_libraries(jitcast-shared-tests PRIVATE test_support GTest::gmock_main)
 
 add_executable(jitcast-rank-tests
-  mpi/ranks.cpp mpi/archive_test.cpp mpi/collective_test.cpp mpi/groups_test.cpp mpi/nodes_test.cpp)
+  mpi/ranks.cpp mpi/archive_test.cpp mpi/collective_test.cpp mpi/groups_test.cpp mpi/link_test.cpp mpi/nodes_test.cpp)
 target_link_libraries(jitcast-rank-tests PRIVATE test_support)
 
 # Built here so that the warnings and the linters cover them; install/check builds them as an outsider.
-add_library(consumers OBJECT install/consumer/alone.cpp install/consumer/together.cpp)
+add_library(consumers OBJECT install/consumer/alone.cpp install/consumer/embedded.cpp install/consumer/together.cpp)
 target_link_libraries(consumers PRIVATE jitcast::mpi)
 
 # Likewise; fuzz/run builds them with libFuzzer.
@@ -67,8 +70,19 @@ add_library(fuzz_targets OBJECT fuzz/entry.cpp fuzz/main.cpp fuzz/pack.cpp fuzz/
 target_link_libraries(fuzz_targets PRIVATE jitcast::jitcast jitcast_internal)
 target_compile_options(fuzz_targets PRIVATE -O0)
 
+# The library once more, for race-check to build.
+get_target_property(library_sources jitcast SOURCES)
+list(TRANSFORM library_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
+add_executable(jitcast-race-tests EXCLUDE_FROM_ALL ${library_sources} core/scope_test.cpp support/scratch.cpp)
+set_target_properties(jitcast-race-tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(jitcast-race-tests PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(jitcast-race-tests PRIVATE JITCAST_DEFAULT_TOOLKIT="${JITCAST_DEFAULT_TOOLKIT}")
+target_compile_options(jitcast-race-tests PRIVATE -fsanitize=thread -O0 -g1)
+target_link_options(jitcast-race-tests PRIVATE -fsanitize=thread)
+target_link_libraries(jitcast-race-tests PRIVATE $<TARGET_PROPERTY:jitcast,LINK_LIBRARIES> GTest::gmock_main)
+
 file(STRINGS oversubscribe.env environment REGEX "^[A-Z]")
-gtest_discover_tests(jitcast-tests TEST_FILTER "-JobOn*" TEST_LIST discovered DISCOVERY_TIMEOUT 60)
+gtest_discover_tests(jitcast-tests NO_PRETTY_VALUES TEST_FILTER "-JobOn*" TEST_LIST discovered DISCOVERY_TIMEOUT 60)
 gtest_discover_tests(jitcast-shared-tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 # gtest_discover_tests cannot pass on a property that is a list.
 file(CONFIGURE OUTPUT discovered.cmake @ONLY CONTENT [[
@@ -84,13 +98,13 @@ endfunction()
 set(cluster ${CMAKE_CURRENT_SOURCE_DIR}/cluster)
 set(rank_tests $<TARGET_FILE:jitcast-rank-tests>)
 foreach(ranks 1 2 3 7 32)
-  add_launched_test(Ranks.${ranks} ${MPIEXEC_EXECUTABLE} -n ${ranks} ${rank_tests} --gtest_filter=Collective.*:Messages.*)
+  add_launched_test(Ranks.${ranks} ${MPIEXEC_EXECUTABLE} -n ${ranks} ${rank_tests} --gtest_filter=Collective.*:LinkedTogether.*:Messages.*)
 endforeach()
 add_launched_test(Ranks.Jobs ${MPIEXEC_EXECUTABLE} -n 8 ${rank_tests} --gtest_filter=JobsOnOneArchive.*)
 add_launched_test(Nodes.ThreeUneven ${cluster} --
-  ${MPIEXEC_EXECUTABLE} -H n1:1,n2:4,n3:2 ${rank_tests} --gtest_filter=Collective.*:Nodes.*)
+  ${MPIEXEC_EXECUTABLE} -H n1:1,n2:4,n3:2 ${rank_tests} --gtest_filter=Collective.*:LinkedTogether.*:Nodes.*)
 add_launched_test(Nodes.FourInterleaved ${cluster} --
-  ${MPIEXEC_EXECUTABLE} -H n1:2,n2:2,n3:2,n4:2 --map-by node ${rank_tests} --gtest_filter=Collective.*:Nodes.*)
+  ${MPIEXEC_EXECUTABLE} -H n1:2,n2:2,n3:2,n4:2 --map-by node ${rank_tests} --gtest_filter=Collective.*:LinkedTogether.*:Nodes.*)
 add_launched_test(Nodes.Job ${cluster} -- $<TARGET_FILE:jitcast-tests> --gtest_filter=JobOnNodes.*)
 add_launched_test(Gluster.Ranks ${cluster} --gluster --
   ${MPIEXEC_EXECUTABLE} -H n1:2,n2:1,n3:1,n4:2 ${rank_tests} --gtest_filter=SharedFilesystem.*)
@@ -101,8 +115,10 @@ foreach(suite Claiming Faults Injected Soak Users)
   add_launched_test(Gluster.${suite} ${cluster} --gluster -- $<TARGET_FILE:jitcast-shared-tests> --gtest_filter=${suite}*)
 endforeach()
 add_launched_test(Fuzz ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run ${PROJECT_BINARY_DIR}/fuzz -seed=1 -runs=20000)
+add_launched_test(Scopes.UnderThreadSanitizer ${CMAKE_CURRENT_SOURCE_DIR}/race-check
+  ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
 add_launched_test(Install ${CMAKE_CURRENT_SOURCE_DIR}/install/check
   ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER} ${MPI_CXX_COMPILER} ${MPIEXEC_EXECUTABLE})
-add_dependencies(jitcast-tests counting_nvrtc jitcast_cli jitcast-startup jitcast-test-job)
+add_dependencies(jitcast-tests counting_nvrtc jitcast_cli jitcast-solver jitcast-startup jitcast-test-job)
 add_dependencies(jitcast-shared-tests counting_nvrtc jitcast_cli)
 add_dependencies(jitcast-rank-tests counting_nvrtc)

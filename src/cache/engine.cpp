@@ -45,7 +45,8 @@ Sealed Engine::seal(const Snapshot& snapshot, const ToolkitChoice& toolkit, File
   FileView view(files_, std::move(before_read));
   Sealed sealed;
   try {
-    auto unit = std::make_shared<const Unit>(jitcast::seal(snapshot, toolkit, view, sealed.fallback));
+    auto unit =
+        std::make_shared<const Unit>(jitcast::seal(snapshot, toolkit, view, kept_inputs_, sealed.fallback));
     sealed.fingerprint = unit->fingerprint();
     sealed.unit = std::move(unit);
   } catch (const std::exception& error) {

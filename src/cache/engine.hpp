@@ -18,6 +18,7 @@
 #include "core/unit.hpp"
 #include "jitcast/cache.hpp"
 #include "seal/file_cache.hpp"
+#include "seal/kept_inputs.hpp"
 #include "seal/toolkit.hpp"
 #include "toolchain/build.hpp"
 
@@ -95,6 +96,7 @@ class Engine {
   Tiers tiers_;
   Memory memory_;
   FileCache files_;
+  KeptInputs kept_inputs_;
   Reporter reporter_;
 
   std::mutex flights_mutex_;

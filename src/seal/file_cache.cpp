@@ -79,12 +79,19 @@ ObservationPtr FileCache::observe(const Key& key, const ReadHook& before_read) {
 void FileCache::forget(const KeySet& keys) {
   if (keys.empty()) return;
   const std::lock_guard lock(mutex_);
+  ++generation_;
   std::erase_if(observations_, [&](const auto& entry) { return keys.contains(entry.first); });
 }
 
 void FileCache::clear() {
   const std::lock_guard lock(mutex_);
+  ++generation_;
   observations_.clear();
+}
+
+std::uint64_t FileCache::generation() const {
+  const std::lock_guard lock(mutex_);
+  return generation_;
 }
 
 std::string FileCache::publish(const std::vector<Key>& keys) const {

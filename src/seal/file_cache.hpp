@@ -48,6 +48,8 @@ class FileCache {
   ObservationPtr observe(const Key& key, const ReadHook& before_read);
   void forget(const KeySet& keys);
   void clear();
+  /// Rises whenever something is forgotten.
+  [[nodiscard]] std::uint64_t generation() const;
 
   /// For another process's `adopt`.
   [[nodiscard]] std::string publish(const std::vector<Key>& keys) const;
@@ -57,6 +59,7 @@ class FileCache {
  private:
   mutable std::mutex mutex_;
   std::unordered_map<Key, ObservationPtr> observations_;
+  std::uint64_t generation_ = 0;
 };
 
 /// Where a path leads.
@@ -81,6 +84,12 @@ class FileView {
   SourcePtr read(Question question, const std::string& path);
 
   [[nodiscard]] const std::vector<FileCache::Key>& consulted() const { return consulted_; }
+  void note(const std::vector<FileCache::Key>& keys) {
+    consulted_.insert(consulted_.end(), keys.begin(), keys.end());
+  }
+  /// A view of the same cache that has consulted nothing yet.
+  [[nodiscard]] FileView afresh() const { return FileView(cache_, before_read_); }
+  [[nodiscard]] std::uint64_t generation() const { return cache_.generation(); }
 
  private:
   Located walk(const std::string& path, int links_followed);

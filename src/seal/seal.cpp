@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "core/encoding.hpp"
 #include "core/words.hpp"
 #include "jitcast/error.hpp"
 #include "seal/sources.hpp"
@@ -18,25 +19,38 @@ struct Members {
   std::vector<LinkInput> inputs;  ///< For each of `pieces`.
 };
 
-LinkInput input_of(const Piece& piece, Unit unit) {
-  const Fingerprint fingerprint = unit.fingerprint();
-  return {piece.label, piece.source, fingerprint, nullptr, std::make_shared<const Unit>(std::move(unit))};
+/// What sealing any piece of one request needs.
+struct Context {
+  const Toolkit& toolkit;
+  FileView& files;
+  KeptInputs& kept;
+};
+
+LinkInput input_of(const Piece& piece, bool is_fragment, const Context& context) {
+  const Toolkit& toolkit = context.toolkit;
+  const Digest key = digest_of(piece.identity, piece.label, piece.headers_key, piece.may_include,
+                               piece.options, toolkit.compiler, toolkit.include_dirs);
+  return context.kept.get(key, context.files, [&](FileView& files) -> LinkInput {
+    auto unit = std::make_shared<const Unit>(is_fragment ? seal_fragment(piece, toolkit, files)
+                                                         : seal_for_link(piece, toolkit, files));
+    return {piece.label, piece.source, unit->fingerprint(), nullptr, unit};
+  });
 }
 
-LinkInput seal_input(const Piece& piece, const Toolkit& toolkit, FileView& files) try {
-  if (!piece.is_image) return input_of(piece, seal_fragment(piece, toolkit, files));
-  const TextPtr image = piece.text ? piece.text : files.read(Question::Image, piece.source)->text;
+LinkInput seal_input(const Piece& piece, const Context& context) try {
+  if (!piece.is_image) return input_of(piece, true, context);
+  const TextPtr image = piece.text ? piece.text : context.files.read(Question::Image, piece.source)->text;
   return {piece.label, piece.source, image->digest, image};
 } catch (const Error& error) {
   throw Error(error.code(), fmt::format("{}: {}", error.what(), piece.chain));
 }
 
-Members seal_fragments(const Snapshot& snapshot, const Toolkit& toolkit, FileView& files) {
+Members seal_fragments(const Snapshot& snapshot, const Context& context) {
   Members members;
   std::map<Digest, std::pair<const Piece*, Fingerprint>> first_calls;
   std::set<Fingerprint> taken;
   for (const Piece& piece : snapshot.fragments) {
-    LinkInput input = seal_input(piece, toolkit, files);
+    LinkInput input = seal_input(piece, context);
     const auto& first = first_calls.try_emplace(piece.identity, &piece, input.fingerprint).first->second;
     if (first.second != input.fingerprint) {
       throw Error(
@@ -74,23 +88,25 @@ std::vector<std::string> link_options(const OptionValues& options) {
   std::vector<std::string> words = linker_words(options.typed);
   bool optimizes = !options.is_on("device_debug");
   for (const std::string& word : options.words) {
-    if (const std::optional<std::string> spelled = linker_word(word)) words.push_back(*spelled);
+    const std::optional<std::string> spelled = linker_word(word);
+    // A warning is all that ptxas gives for an unresolved variable.
+    if (spelled && !is_any(*spelled, {"-Xptxas=-w", "-Xptxas=--disable-warnings"})) words.push_back(*spelled);
     optimizes = optimizes || name_of_word(word) == "dopt";
   }
   if (!optimizes) words.emplace_back("-O0");
   return words;
 }
 
-Unit seal_link(const Piece& kernel, Members members, Toolkit toolkit, const Library& linker,
-               FileView& files) {
-  members.inputs.insert(members.inputs.begin(), input_of(kernel, seal_for_link(kernel, toolkit, files)));
-  toolkit.compiler.linker = linker;
+Unit seal_link(const Piece& kernel, Members members, const Library& linker, const Context& context) {
+  members.inputs.insert(members.inputs.begin(), input_of(kernel, false, context));
+  Compiler compiler = context.toolkit.compiler;
+  compiler.linker = linker;
   return {{},
           link_options(kernel.options),
           {},
           kernel.options.arch(),
           kernel.options.output,
-          std::move(toolkit.compiler),
+          std::move(compiler),
           kernel.label,
           kernel.source,
           std::move(members.inputs),
@@ -99,13 +115,15 @@ Unit seal_link(const Piece& kernel, Members members, Toolkit toolkit, const Libr
 
 }  // namespace
 
-Unit seal(const Snapshot& snapshot, const ToolkitChoice& choice, FileView& files, std::string& fallback) {
+Unit seal(const Snapshot& snapshot, const ToolkitChoice& choice, FileView& files, KeptInputs& kept,
+          std::string& fallback) {
   const Toolkit toolkit = find_toolkit(choice, files);
   const Piece& kernel = snapshot.kernel;
   if (snapshot.is_fragment) return seal_fragment(kernel, toolkit, files);
   if (snapshot.fragments.empty()) return seal_source(kernel, toolkit, files);
 
-  Members members = seal_fragments(snapshot, toolkit, files);
+  const Context context{toolkit, files, kept};
+  Members members = seal_fragments(snapshot, context);
   const std::string& mode = kernel.options.typed.at("link_mode");
   std::string no_lto;
   ErrorCode code = ErrorCode::Input;
@@ -113,7 +131,7 @@ Unit seal(const Snapshot& snapshot, const ToolkitChoice& choice, FileView& files
     no_lto = why_lto_cannot_serve(snapshot);
     if (no_lto.empty()) {
       if (const auto linker = find_linker(toolkit, files))
-        return seal_link(kernel, std::move(members), toolkit, *linker, files);
+        return seal_link(kernel, std::move(members), *linker, context);
       no_lto = fmt::format("{} has no libnvJitLink.so", toolkit.library_dir);
       code = ErrorCode::Toolkit;
     }

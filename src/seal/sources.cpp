@@ -172,8 +172,11 @@ Unit seal_as_one_source(const Piece& kernel, const std::vector<const Piece*>& fr
   Unit unit = unit_of(kernel, toolkit);
   unit.parts = sealer.rewriter().finish();
   unit.must_be_whole = unit.output != Output::LtoIr;
-  // By itself, NVRTC makes up a variable that is declared and never defined.
-  if (unit.must_be_whole) unit.options.emplace_back("--diag-error=20044");
+  // NVRTC makes up a variable that is declared and never defined, and only this warning tells of it.
+  std::erase_if(unit.options, [](const std::string& word) {
+    return is_any(word, {"-w", "--disable-warnings"});
+  });
+  unit.options.emplace_back("--diag-warn=20044");
   return unit;
 }
 

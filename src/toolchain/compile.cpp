@@ -86,8 +86,10 @@ void compile(const Unit& unit, ArtifactData& artifact) {
 
   const Nvrtc::Status status = program.compile(options);
   artifact.log = program.text(nvrtc.log);
-  constexpr std::string_view Joined = "the kernel's source or its fragments";
-  if (unit.must_be_whole) refuse_unresolved(artifact.log, {}, Joined);
+  if (unit.must_be_whole) {
+    refuse_unresolved(artifact.log, status == Nvrtc::Success ? program.text(nvrtc.ptx) : "",
+                      "the kernel's source or its fragments");
+  }
 
   if (status != Nvrtc::Success) {
     const bool bad_option = status == Nvrtc::InvalidOption;
@@ -107,7 +109,6 @@ void compile(const Unit& unit, ArtifactData& artifact) {
                 fmt::format("with these options NVRTC makes no {}", output_name(unit.output)));
   }
   for (const std::string& name : unit.names) artifact.lowered_names[name] = program.lowered_name(name);
-  if (unit.must_be_whole && unit.output == Output::Ptx) refuse_unresolved({}, artifact.image, Joined);
 }
 
 }  // namespace jitcast

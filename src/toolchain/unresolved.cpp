@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cctype>
 #include <cstdlib>
 #include <memory>
 #include <set>
@@ -34,20 +35,50 @@ void each_after(std::string_view text, std::string_view opening, std::string_vie
   }
 }
 
+std::string_view last_word(std::string_view text) {
+  text = trim(text);
+  return text.substr(text.find_last_of(" \t)") + 1);
+}
+
+std::size_t mentions(std::string_view ptx, std::string_view symbol) {
+  const auto joins = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '$';
+  };
+  std::size_t count = 0;
+  for (std::size_t at = 0; (at = ptx.find(symbol, at + 1)) != std::string_view::npos;) {
+    const std::size_t end = at + symbol.size();
+    if (end < ptx.size() && !joins(ptx[end]) && !joins(ptx[at - 1]) && ptx[at - 1] != '%' &&
+        ptx[at - 1] != '.')
+      ++count;
+  }
+  return count;
+}
+
 void add_from_log(std::string_view log, Symbols& symbols) {
   for (const char* opening :
        {"Unresolved extern function '", "Unresolved extern variable '", "Undefined reference to '"}) {
     each_after(log, opening, "'", [&](std::string_view name) { symbols.insert(readable(name)); });
   }
-  each_after(log, "error: extern declaration of the entity ", " ",
-             [&](std::string_view name) { symbols.emplace(name); });
+}
+
+/// The variables that NVRTC made up for a declaration with no definition, if the code uses them.
+void add_made_up(std::string_view log, std::string_view ptx, Symbols& symbols) {
+  Symbols made_up;
+  each_after(log, "extern declaration of the entity ", " ",
+             [&](std::string_view name) { made_up.emplace(name); });
+  if (made_up.empty()) return;
+  for (const char* opening : {"\n.global ", "\n.const ", "\n.visible .global ", "\n.visible .const "}) {
+    each_after(ptx, opening, "\n[;=", [&](std::string_view line) {
+      const std::string_view name = last_word(line);
+      if (made_up.contains(readable(name)) && mentions(ptx, name) > 1) symbols.insert(readable(name));
+    });
+  }
 }
 
 /// As in `.extern .func (.param .b32 func_retval0) name` and `.extern .global .align 4 .b8 name[16];`.
 void add_from_ptx(std::string_view ptx, Symbols& symbols) {
   each_after(ptx, "\n.extern ", "\n[;", [&](std::string_view line) {
-    std::string_view name = trim(line.substr(0, line.ends_with('(') ? line.size() - 1 : line.size()));
-    name.remove_prefix(name.find_last_of(" \t)") + 1);
+    const std::string_view name = last_word(line.substr(0, line.size() - (line.ends_with('(') ? 1 : 0)));
     // The driver supplies these, and the launch supplies shared memory.
     if (line.starts_with(".shared") || name.starts_with("__") || is_any(name, {"vprintf", "malloc", "free"}))
       return;
@@ -61,6 +92,7 @@ void refuse_unresolved(std::string_view log, std::string_view ptx, std::string_v
   Symbols symbols;
   add_from_log(log, symbols);
   add_from_ptx(ptx, symbols);
+  add_made_up(log, ptx, symbols);
   if (symbols.empty()) return;
   throw Error(ErrorCode::Compile,
               fmt::format("unresolved symbol {}: it is not defined in {}; link the fragment that defines it, "

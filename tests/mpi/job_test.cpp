@@ -70,6 +70,8 @@ class Job : public testing::Test {
     const fs::path manifest = write(folder / "k.toml",
                                     "[[kernel]]\nsource = 'k.cu'\narch = 'sm_90'\ninclude_dirs = "
                                     "'include'\nsweep = { VALUE = [1, 2, 3, 4] }");
+    // Among the headers, so that its calls are counted too.
+    const ScopedVariable config("JITCAST_CONFIG", write(folder / "include/c.toml", "ftz = true").c_str());
     for (const char* start : {"cold", "warm"}) {
       const int alone = file_calls({"-n", "1"}, manifest, folder / "archive-alone");
       EXPECT_GT(alone, 150) << start;

@@ -7,3 +7,9 @@ add_executable(alone alone.cpp)
 target_link_libraries(alone PRIVATE jitcast::jitcast)
 add_executable(together together.cpp)
 target_link_libraries(together PRIVATE jitcast::mpi)
+
+# The check writes this fragment's header, and edits it between builds.
+add_executable(embedded embedded.cpp)
+target_link_libraries(embedded PRIVATE jitcast::jitcast)
+jitcast_add_fragment(embedded NAME answer SOURCE answer.cu ARCH sm_80 DEFINES "OFFSET=1 + 1"
+                     INCLUDE_DIRS "${CMAKE_CURRENT_BINARY_DIR}/my headers" OPTIONS --ftz=true)

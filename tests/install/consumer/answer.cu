@@ -1,0 +1,3 @@
+#include <value.h>
+
+__device__ int f() { return VALUE + OFFSET; }
