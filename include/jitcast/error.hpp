@@ -7,8 +7,8 @@ namespace jitcast {
 
 enum class ErrorCode {
   Input = 1,    ///< The request is wrong: a missing source, a refused option, an unknown architecture.
-  Compile = 2,  ///< The compiler rejected the code. The message holds its log.
-  Toolkit = 3,  ///< NVRTC was not found or could not be loaded.
+  Compile = 2,  ///< The compiler or linker rejected the code. The message holds its log.
+  Toolkit = 3,  ///< NVRTC or nvJitLink was not found or could not be loaded.
   System = 4,   ///< MPI or the operating system failed.
 };
 

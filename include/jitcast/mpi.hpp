@@ -20,6 +20,7 @@ namespace jitcast::mpi {
 class Cache {
  public:
   /// Collective. Duplicates `comm`, which stays the caller's; an intercommunicator means both its groups.
+  /// Reads the configuration files, once for each node or less.
   /// Throws Error if MPI is not running or `comm` is MPI_COMM_NULL.
   explicit Cache(MPI_Comm comm, const Settings& settings = {});
   Cache(Cache&& other) noexcept;

@@ -92,6 +92,7 @@ TEST_F(Configuration, MistakeInAFileFailsEachRequestAtItsLine) {
     EXPECT_EQ(ran.status, 2);
     EXPECT_THAT(ran.err, HasSubstr(user + message));
   }
+  write(user, "archiv = 'a'");
   EXPECT_EQ(jitcast({"gc"}).status, 2);
   EXPECT_EQ(jitcast({"ls", "--archive", dir / "archive"}).status, 0);
 }

@@ -60,6 +60,6 @@ ScopedVariable::ScopedVariable(const char* name, const char* value) : name_(name
   set_variable(name, value);
 }
 
-ScopedVariable::~ScopedVariable() { set_variable(name_, was_set_ ? before_.c_str() : nullptr); }
+ScopedVariable::~ScopedVariable() { set_variable(name_.c_str(), was_set_ ? before_.c_str() : nullptr); }
 
 }  // namespace jitcast::test

@@ -39,7 +39,7 @@ class ScopedVariable {
   ~ScopedVariable();
 
  private:
-  const char* name_;
+  std::string name_;
   bool was_set_;
   std::string before_;
 };
