@@ -2,7 +2,10 @@ cmake_minimum_required(VERSION 3.25)
 project(jitcast VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Compile each CUDA kernel once per MPI job, and keep it for the next")
 
-option(JITCAST_TESTS "Build the tests, the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+option(JITCAST_MPI "Build jitcast::mpi, and let `jitcast warm` use MPI" ON)
+cmake_dependent_option(JITCAST_TESTS "Build the tests, the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL}
+                       JITCAST_MPI OFF)
 option(JITCAST_WERROR "Treat compiler warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)

@@ -1,14 +1,29 @@
-add_executable(jitcast_cli
-  jitcast/compile.cpp jitcast/config.cpp jitcast/embed.cpp
-  jitcast/extract.cpp jitcast/gc.cpp jitcast/inspect.cpp jitcast/ls.cpp
-  jitcast/main.cpp jitcast/pack.cpp jitcast/report.cpp jitcast/show.cpp jitcast/stats.cpp
-  jitcast/terminal.cpp jitcast/upkeep.cpp jitcast/verify.cpp jitcast/warm.cpp jitcast/world.cpp)
+add_library(jitcast_commands OBJECT
+  jitcast/compile.cpp jitcast/config.cpp jitcast/embed.cpp jitcast/explain.cpp jitcast/extract.cpp jitcast/gc.cpp
+  jitcast/inspect.cpp jitcast/ls.cpp jitcast/main.cpp jitcast/pack.cpp jitcast/replay.cpp jitcast/report.cpp
+  jitcast/request.cpp jitcast/show.cpp jitcast/stats.cpp jitcast/terminal.cpp jitcast/upkeep.cpp jitcast/verify.cpp
+  jitcast/warm.cpp jitcast/workers.cpp)
+target_compile_definitions(jitcast_commands PRIVATE JITCAST_VERSION="${PROJECT_VERSION}")
+target_link_libraries(jitcast_commands PUBLIC jitcast_upkeep PRIVATE CLI11::CLI11)
+
+if(JITCAST_MPI)
+  add_executable(jitcast_cli jitcast/with_mpi.cpp jitcast/world.cpp)
+  target_link_libraries(jitcast_cli PRIVATE jitcast::mpi)
+else()
+  add_executable(jitcast_cli jitcast/without_mpi.cpp)
+endif()
+target_link_libraries(jitcast_cli PRIVATE jitcast_commands)
 set_target_properties(jitcast_cli PROPERTIES OUTPUT_NAME jitcast EXPORT_NAME program)
 add_executable(jitcast::program ALIAS jitcast_cli)
-target_compile_definitions(jitcast_cli PRIVATE JITCAST_VERSION="${PROJECT_VERSION}")
-target_link_libraries(jitcast_cli PRIVATE jitcast::mpi jitcast_upkeep CLI11::CLI11)
 
 if(JITCAST_TESTS)
+  # The program as JITCAST_MPI=OFF makes it.
+  add_executable(jitcast-without-mpi jitcast/without_mpi.cpp)
+  target_link_libraries(jitcast-without-mpi PRIVATE jitcast_commands)
+
+  add_executable(jitcast-generated examples/generated.cpp)
+  target_link_libraries(jitcast-generated PRIVATE jitcast::mpi)
+
   add_executable(jitcast-startup examples/startup.cpp)
   target_link_libraries(jitcast-startup PRIVATE jitcast::mpi)
 

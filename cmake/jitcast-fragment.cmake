@@ -1,12 +1,14 @@
 #[[
 jitcast_add_fragment(<target> NAME <name> SOURCE <file> ARCH <arch>
-                     [DEFINES <X=Y>...] [INCLUDE_DIRS <dir>...] [OPTIONS <word>...] [TOOLKIT <dir>])
+                     [DEFINES <X=Y>...] [INCLUDE_DIRS <dir>...] [OPTIONS <word>...] [TOOLKIT <dir>]
+                     [TARGET <name>] [MANIFEST <file>])
 
 Compiles a fragment to LTO-IR at build time and embeds it in <target>, whose sources may then include
 "<name>.hpp" and call `jitcast::Fragment <name>()`. It links for <arch> and every later architecture.
+With TARGET, it is built for that target of the manifest or the configuration, and pinned to it.
 ]]
 function(jitcast_add_fragment target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;SOURCE;ARCH;TOOLKIT" "DEFINES;INCLUDE_DIRS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;SOURCE;ARCH;TOOLKIT;TARGET;MANIFEST" "DEFINES;INCLUDE_DIRS;OPTIONS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "jitcast_add_fragment: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   endif()
@@ -31,9 +33,15 @@ jitcast::Fragment @arg_NAME@();
   list(TRANSFORM arg_DEFINES PREPEND "--option=--define-macro=")
   list(TRANSFORM arg_INCLUDE_DIRS PREPEND "--option=--include-path=")
   list(TRANSFORM arg_OPTIONS PREPEND "--option=")
-  if(arg_TOOLKIT)
-    list(APPEND arg_OPTIONS --toolkit "${arg_TOOLKIT}")
+  if(NOT DEFINED arg_TARGET)
+    set(arg_TARGET default) # Not one that the builder's environment chooses.
   endif()
+  foreach(key TOOLKIT TARGET MANIFEST)
+    string(TOLOWER ${key} flag)
+    if(DEFINED arg_${key})
+      list(APPEND arg_OPTIONS "--${flag}=${arg_${key}}")
+    endif()
+  endforeach()
   # It runs at every build, because only jitcast knows all that the fragment depends on. While that stays the
   # same, the run is a hit in an archive of the build's own, and the source keeps its time.
   set(source "${folder}/${arg_NAME}.cpp")

@@ -40,8 +40,22 @@ struct CompileArguments {
 struct WarmArguments {
   std::string manifest;
   std::vector<std::string> archs;
+  std::optional<std::string> deadline;
+  std::string stage;
+  bool dry_run = false;
+  bool quiet = false;
   bool mpi = false;
   bool no_mpi = false;
+};
+
+struct ListArguments {
+  std::vector<std::string> names;
+  std::vector<std::string> archs;
+  std::vector<std::string> outputs;
+  std::optional<std::string> newer_than;
+  std::optional<std::string> older_than;
+  std::string sort = "name";
+  bool reverse = false;
 };
 
 struct GcArguments {
@@ -53,8 +67,10 @@ struct GcArguments {
 ExitStatus compile(const CommonArguments& common, const CompileArguments& arguments);
 ExitStatus warm(const CommonArguments& common, const WarmArguments& arguments);
 ExitStatus config(const CommonArguments& common, const std::string& target);
-ExitStatus ls(const CommonArguments& common);
-ExitStatus show(const CommonArguments& common, const std::string& fingerprint);
+ExitStatus ls(const CommonArguments& common, const ListArguments& arguments);
+ExitStatus show(const CommonArguments& common, const std::string& fingerprint, bool all_files);
+ExitStatus diff(const CommonArguments& common, const std::string& first, const std::string& second);
+ExitStatus explain(const CommonArguments& common, const CompileArguments& arguments);
 ExitStatus extract(const CommonArguments& common, const std::string& fingerprint, const std::string& out);
 ExitStatus stats(const CommonArguments& common);
 ExitStatus verify(const CommonArguments& common, bool repair);

@@ -127,8 +127,7 @@ ExitStatus config(const CommonArguments& common, const std::string& target) {
   Settings settings = settings_of(common);
   if (!target.empty()) settings.defaults.target(target);
   Layer::of(settings.defaults).places[""] = CommandLine;
-  std::vector<ConfigFile> files = ConfigFile::of_this_process();
-  for (ConfigFile& file : files) file.read();
+  const std::vector<ConfigFile> files = ConfigFile::read_all();
   const Config made = Config::make(settings, files);
   if (!made.defaults.problem.empty()) throw Error(ErrorCode::Input, made.defaults.problem);
   if (!made.warning.empty()) print_warning(made.warning);

@@ -17,12 +17,7 @@ upkeep::Limits limits_of(const GcArguments& arguments) {
         fmt::format("--max-size: \"{}\" is not a size; give a number with B, K, M, G or T, such as 20G",
                     *arguments.max_size));
   }
-  if (arguments.older_than && !(limits.older_than = parse_duration(*arguments.older_than))) {
-    throw Error(ErrorCode::Input,
-                fmt::format("--older-than: \"{}\" is not a time; give a number with s, min, h, d "
-                            "or w, such as 90d",
-                            *arguments.older_than));
-  }
+  if (arguments.older_than) limits.older_than = duration_of("--older-than", *arguments.older_than);
   return limits;
 }
 

@@ -1,6 +1,5 @@
 #include "inspect.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include "core/text.hpp"
@@ -51,12 +50,10 @@ Json summary_of(const ArtifactData& artifact) {
           {"size", artifact.image.size()},
           {"created", utc_time(made.started)},
           {"compile_seconds", made.seconds},
+          {"user", made.user},
+          {"job", made.job},
           {"host", made.host},
           {"rank", made.rank < 0 ? Json() : Json(made.rank)}};
-}
-
-std::string utc_time(double seconds_since_1970) {
-  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(static_cast<std::time_t>(seconds_since_1970)));
 }
 
 }  // namespace jitcast::cli

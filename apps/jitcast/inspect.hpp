@@ -1,12 +1,13 @@
 #pragma once
 
-// What `ls`, `show` and `extract` share.
+// What the commands that look inside an archive share.
 
 #include <string>
 
 #include "archive/archive.hpp"
 #include "commands.hpp"
 #include "core/json.hpp"
+#include "core/quantity.hpp"
 
 namespace jitcast::cli {
 
@@ -16,7 +17,5 @@ Entry find_entry(const Archive& archive, const std::string& prefix);
 
 /// The fields that `ls --json` gives for one artifact.
 Json summary_of(const ArtifactData& artifact);
-
-std::string utc_time(double seconds_since_1970);
 
 }  // namespace jitcast::cli

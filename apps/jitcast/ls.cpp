@@ -1,37 +1,116 @@
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 #include "core/text.hpp"
 #include "inspect.hpp"
 #include "terminal.hpp"
 
 namespace jitcast::cli {
+namespace {
 
-ExitStatus ls(const CommonArguments& common) {
-  const Archive archive(archive_of(common));
-  ExitStatus status = Fine;
+class Filter {
+ public:
+  explicit Filter(const ListArguments& arguments) : arguments_(arguments) {
+    const auto ago = [](const char* flag, const std::string& time) {
+      const auto then = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch());
+      return (then - duration_of(flag, time)).count();
+    };
+    if (arguments.newer_than) earliest_ = ago("--newer-than", *arguments.newer_than);
+    if (arguments.older_than) latest_ = ago("--older-than", *arguments.older_than);
+  }
+
+  [[nodiscard]] bool accepts(const ArtifactData& it) const {
+    return matches(arguments_.names, it.label) && matches(arguments_.archs, it.arch) &&
+           matches(arguments_.outputs, std::string(output_name(it.output))) &&
+           it.provenance.started >= earliest_ && it.provenance.started <= latest_;
+  }
+
+ private:
+  static bool matches(const std::vector<std::string>& patterns, const std::string& text) {
+    return patterns.empty() || std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
+             return pattern == text || ::fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+           });
+  }
+
+  const ListArguments& arguments_;
+  double earliest_ = -HUGE_VAL;
+  double latest_ = HUGE_VAL;
+};
+
+/// Visits each kernel that has a sound copy, and complains of the rest.
+void each_entry(const Archive& archive, const std::function<void(const Entry&)>& visit,
+                const std::function<void(Trouble, const std::string&)>& complain) {
   const auto report = [&](const Warnings& warnings) {
     for (std::size_t kind = 0; kind < Warnings::Kinds; ++kind) {
-      if (warnings.count.at(kind) == 0) continue;
-      print_warning(warnings.first.at(kind));
-      if (static_cast<Trouble>(kind) != Trouble::NewerFormat) status = Failed;
+      if (warnings.count.at(kind) > 0) complain(static_cast<Trouble>(kind), warnings.first.at(kind));
     }
   };
   Warnings of_listing;
-  std::vector<Json> kernels;
   for (const Fingerprint& fingerprint : archive.list("", of_listing)) {
     Warnings of_entry;
-    if (const std::optional<Entry> entry = archive.find(fingerprint, of_entry))
-      kernels.push_back(summary_of(entry->artifact));
+    if (const std::optional<Entry> entry = archive.find(fingerprint, of_entry)) visit(*entry);
     report(of_entry);
   }
   report(of_listing);
-  std::stable_sort(kernels.begin(), kernels.end(), [](const Json& a, const Json& b) {
-    return std::tie(a["name"], a["arch"], a["created"]) < std::tie(b["name"], b["arch"], b["created"]);
-  });
+}
 
-  if (kernels.empty() && status == Fine) {
+struct Listed {
+  Json summary;
+  double started = 0;
+};
+
+/// sm_90 comes before sm_120.
+std::tuple<int, std::string> arch_key(const std::string& arch) {
+  return {std::atoi(arch.substr(arch.find('_') + 1).c_str()), arch};
+}
+
+std::vector<Json> sorted(std::vector<Listed> kernels, const ListArguments& arguments) {
+  const std::string& by = arguments.sort;
+  using Key = std::tuple<double, std::string, std::tuple<int, std::string>, double>;
+  std::multimap<Key, Json*> order;
+  for (Listed& it : kernels) {
+    const auto arch = arch_key(it.summary["arch"]);
+    const std::map<std::string_view, double> first{{"name", 0},
+                                                   {"arch", std::get<0>(arch)},
+                                                   {"size", it.summary["size"]},
+                                                   {"created", it.started},
+                                                   {"time", it.summary["compile_seconds"]}};
+    order.emplace(Key{first.at(by), it.summary["name"], arch, it.started}, &it.summary);
+  }
+  std::vector<Json> list;
+  list.reserve(order.size());
+  for (const auto& it : order) list.push_back(std::move(*it.second));
+  if (arguments.reverse) std::reverse(list.begin(), list.end());
+  return list;
+}
+
+}  // namespace
+
+ExitStatus ls(const CommonArguments& common, const ListArguments& arguments) {
+  const Filter filter(arguments);
+  const Archive archive(archive_of(common));
+  ExitStatus status = Fine;
+  std::vector<Listed> accepted;
+  std::size_t all = 0;
+  each_entry(
+      archive,
+      [&](const Entry& entry) {
+        ++all;
+        if (filter.accepts(entry.artifact))
+          accepted.push_back({summary_of(entry.artifact), entry.artifact.provenance.started});
+      },
+      [&](Trouble trouble, const std::string& message) {
+        print_warning(message);
+        if (trouble != Trouble::NewerFormat) status = Failed;
+      });
+  const std::vector<Json> kernels = sorted(std::move(accepted), arguments);
+
+  if (kernels.empty() && all > 0) fmt::print(stderr, "jitcast: no match among {}\n", counted(all, "kernel"));
+  if (all == 0 && status == Fine) {
     std::error_code ignored;
     fmt::print(stderr, "jitcast: {} {}\n", printable(archive.folder().path().native()),
                std::filesystem::exists(archive.folder().path(), ignored) ? "holds no kernels"
@@ -40,10 +119,10 @@ ExitStatus ls(const CommonArguments& common) {
   if (common.json) {
     print_json(kernels);
   } else if (!kernels.empty()) {
-    std::vector<Row> rows{{"FINGERPRINT", "NAME", "ARCH", "OUTPUT", "BYTES", "CREATED"}};
+    std::vector<Row> rows{{"FINGERPRINT", "NAME", "ARCH", "OUTPUT", "BYTES", "SECONDS", "CREATED"}};
     for (const Json& it : kernels) {
-      rows.push_back(
-          {it["fingerprint"], it["name"], it["arch"], it["output"], it["size"].dump(), it["created"]});
+      rows.push_back({it["fingerprint"], it["name"], it["arch"], it["output"], it["size"].dump(),
+                      fmt::format("{:.2f}", it["compile_seconds"].get<double>()), it["created"]});
     }
     print_table(rows);
   }

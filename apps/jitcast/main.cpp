@@ -3,6 +3,7 @@
 
 #include "commands.hpp"
 #include "terminal.hpp"
+#include "workers.hpp"
 
 namespace jitcast::cli {
 namespace {
@@ -12,6 +13,7 @@ constexpr const char* Overview = R"(Examples:
   mpirun -n 32 jitcast warm kernels.toml --archive /scratch/me/kernels
   jitcast ls
   jitcast show 3fa9
+  jitcast explain flux.cu --arch sm_90
   jitcast gc --max-size 20G --older-than 90d
 
 Exit status: 0 fine; 1 a compile failed, or damage was found; 2 wrong usage or input.)";
@@ -24,6 +26,7 @@ constexpr const char* CompileExamples = R"(Examples:
 constexpr const char* WarmExamples = R"(Examples:
   jitcast warm kernels.toml
   srun --mpi=pmix jitcast warm kernels.toml --arch sm_80 --arch sm_90 --json
+  JITCAST_RECORD=recording ./solver; jitcast warm recording --deadline 10min
 
 A manifest; its paths are relative to it:
   [defaults]
@@ -103,6 +106,34 @@ void add_compile_options(CLI::App& compiling, CompileArguments& one) {
       ->excludes(emit, name, link);
 }
 
+void add_warm_options(CLI::App& warming, WarmArguments& many) {
+  add_path(warming, "MANIFEST", many.manifest, "", "A TOML file, or the folder of a recording")->required();
+  add_list(warming, "--arch", many.archs, "ARCH", "Replace the manifest's architectures");
+  warming.add_option("--deadline", many.deadline, "Keep what is ready after this long, as in 90s, and stop")
+      ->type_name("TIME");
+  add_path(warming, "--stage", many.stage, "DIR",
+           "Also copy the kernels into one pack in this node-local archive")
+      ->excludes(warming.get_option("--local-archive"))
+      ->excludes(warming.add_flag("--dry-run", many.dry_run, "Only say which kernels are missing"));
+  warming.add_flag("-q,--quiet", many.quiet, "Print only errors and the summary");
+  warming.add_flag("--mpi", many.mpi, "Start MPI even with no launcher in sight")
+      ->excludes(warming.add_flag("--no-mpi", many.no_mpi, "Work alone even under a launcher"));
+}
+
+void add_list_options(CLI::App& command, ListArguments& listing) {
+  add_list(command, "--name", listing.names, "GLOB", "Only kernels of this name");
+  add_list(command, "--arch", listing.archs, "GLOB", "Only those for this architecture");
+  add_list(command, "--output", listing.outputs, "KIND", "Only those of this kind")
+      ->check(CLI::IsMember({"cubin", "ptx", "ltoir"}));
+  command.add_option("--newer-than", listing.newer_than, "Only those compiled within this time, as in 2h")
+      ->type_name("TIME");
+  command.add_option("--older-than", listing.older_than, "Only those compiled before that")
+      ->type_name("TIME");
+  command.add_option("--sort", listing.sort, "The least first [name]; time is the compile's")
+      ->check(CLI::IsMember({"name", "arch", "size", "created", "time"}));
+  command.add_flag("-r,--reverse", listing.reverse, "The most first");
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Compile each CUDA kernel once, share it over MPI, and keep it for the next job.", "jitcast");
   app.footer(Overview)->require_subcommand(0, 1);
@@ -125,16 +156,22 @@ int run(int argc, char** argv) {
   add_compile_options(compiling, one);
   add_cache_options(compiling, common);
 
+  CLI::App& explaining =
+      add_command("explain", "Say why `compile` with these arguments would miss",
+                  "Example:\n  jitcast explain flux.cu --arch sm_90 -D ORDER=4\n\nFor a program or a "
+                  "manifest: JITCAST_EXPLAIN=1, also with `jitcast warm --dry-run`.",
+                  [&] { return explain(common, one); });
+  add_path(explaining, "FILE", one.file, "", "The CUDA source")->required();
+  add_compile_options(explaining, one);
+  add_cache_options(explaining, common);
+
   WarmArguments many;
   CLI::App& warming = add_command("warm", "Get every kernel of a manifest, alone or under mpirun or srun",
                                   WarmExamples, [&] { return warm(common, many); });
-  add_path(warming, "MANIFEST", many.manifest, "", "A TOML file")->required();
-  add_list(warming, "--arch", many.archs, "ARCH", "Replace the manifest's architectures");
   warming.add_option("-j,--jobs", common.jobs, "Compiles at once on a node [its CPUs, up to 16]")
       ->check(CLI::Range(1, 4096));
-  warming.add_flag("--mpi", many.mpi, "Start MPI even with no launcher in sight")
-      ->excludes(warming.add_flag("--no-mpi", many.no_mpi, "Work alone even under a launcher"));
   add_cache_options(warming, common);
+  add_warm_options(warming, many);
 
   std::string target;
   CLI::App& configuring = add_command("config", "Show each setting, its value, and where it came from",
@@ -143,15 +180,27 @@ int run(int argc, char** argv) {
   configuring.add_option("--target", target, "Show the options under this target")->type_name("NAME");
   add_cache_options(configuring, common);
 
-  add_command("ls", "List the archive's kernels",
-              "Example:\n  jitcast ls --archive /scratch/me/kernels --json", [&] { return ls(common); });
+  ListArguments listing;
+  add_list_options(add_command("ls", "List the archive's kernels",
+                               "Example:\n  jitcast ls --name 'flux*' --arch sm_90 --sort time --reverse",
+                               [&] { return ls(common, listing); }),
+                   listing);
 
   std::string fingerprint;
   const char* fingerprint_help = "A fingerprint, or enough of its first digits";
-  add_command("show", "Describe one kernel and what it was made from", "Example:\n  jitcast show 3fa9",
-              [&] { return show(common, fingerprint); })
-      .add_option("FP", fingerprint, fingerprint_help)
-      ->required();
+  bool all_files = false;
+  CLI::App& showing =
+      add_command("show", "Describe one kernel and what it was made from", "Example:\n  jitcast show 3fa9",
+                  [&] { return show(common, fingerprint, all_files); });
+  showing.add_option("FP", fingerprint, fingerprint_help)->required();
+  showing.add_flag("--all", all_files, "List every header, the toolkit's too");
+
+  std::string other;
+  CLI::App& comparing =
+      add_command("diff", "Name what two kernels were made from that differs",
+                  "Example:\n  jitcast diff 3fa9 c07e", [&] { return diff(common, fingerprint, other); });
+  comparing.add_option("FP", fingerprint, fingerprint_help)->required();
+  comparing.add_option("OTHER", other, "Another")->required();
 
   std::string out;
   CLI::App& extracting = add_command("extract", "Write one kernel's cubin, PTX or LTO-IR to a file",
@@ -160,8 +209,8 @@ int run(int argc, char** argv) {
   extracting.add_option("FP", fingerprint, fingerprint_help)->required();
   add_path(extracting, "-o", out, "OUT", "The file to write")->required();
 
-  add_command("stats", "Count the archive's kernels, files and bytes", "Example:\n  jitcast stats --json",
-              [&] { return stats(common); });
+  add_command("stats", "Count the archive's files, and its sizes and compile times by kernel",
+              "Example:\n  jitcast stats --json", [&] { return stats(common); });
 
   bool repair = false;
   add_command("verify", "Check every byte of the archive", "Example:\n  jitcast verify --repair", [&] {
@@ -199,6 +248,7 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace jitcast::cli;
   try {
+    if (argc == 2 && argv[1] == Workers::Flag) Workers::serve();
     const int status = run(argc, argv);
     finish_output();
     return status;

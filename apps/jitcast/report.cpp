@@ -3,17 +3,54 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
+#include "cache/hooks.hpp"
 #include "core/request_data.hpp"
 #include "terminal.hpp"
 
 namespace jitcast::cli {
 namespace {
 
+using Fate = Outcome::Fate;
+
 const char* origin_of(const Outcome& kernel) {
-  if (kernel.status != Fine) return "failed";
-  return kernel.compiled ? "compiled" : "archive";
+  constexpr std::array Names{"archive", "compiled", "failed", "late", "missing"};
+  return Names.at(static_cast<std::size_t>(kernel.fate));
+}
+
+std::size_t count_of(const Report& report, Fate fate) {
+  return static_cast<std::size_t>(std::count_if(report.kernels.begin(), report.kernels.end(),
+                                                [&](const Outcome& it) { return it.fate == fate; }));
+}
+
+void print_logs(const Report& report, bool quiet) {
+  std::set<std::string_view> said;
+  for (const Outcome& kernel : report.kernels) {
+    if (kernel.fate == Fate::Late || trim(kernel.log).empty() || !said.insert(kernel.log).second) continue;
+    if (kernel.status != Fine) {
+      print_error(kernel.log);
+    } else if (!quiet) {
+      fmt::print(stderr, "{}\n", printable(trim(kernel.log), true));
+    }
+  }
+  if (const std::size_t late = count_of(report, Fate::Late); late > 0)
+    print_error(fmt::format("the deadline passed with {} not ready", counted(late, "kernel")));
+}
+
+std::string summary_of(const Report& report) {
+  std::set<std::string_view> made;
+  for (const Outcome& kernel : report.kernels) {
+    if (kernel.fate == Fate::Compiled || kernel.fate == Fate::Missing) made.insert(kernel.fingerprint);
+  }
+  std::string text =
+      fmt::format("{} on {}: {} {}, {} from the archive, {} failed", counted(report.kernels.size(), "kernel"),
+                  counted(static_cast<std::size_t>(report.ranks), "rank"), made.size(),
+                  report.is_dry_run ? "to compile" : "compiled", count_of(report, Fate::Archive),
+                  count_of(report, Fate::Failed));
+  if (const std::size_t late = count_of(report, Fate::Late); late > 0) text += fmt::format(", {} late", late);
+  return report.staged ? fmt::format("{}; {} staged", text, *report.staged) : text;
 }
 
 Json json_of(const Outcome& kernel) {
@@ -52,63 +89,55 @@ Outcome Outcome::of(const Request& request, const Result& result) {
   if (const Error* error = result.error()) {
     outcome.log = error->what();
     outcome.status = exit_status_of(error->code());
+    outcome.fate = outcome.log.ends_with(Hooks::too_late().what()) ? Fate::Late : Fate::Failed;
     return outcome;
   }
   const Artifact& artifact = result.artifact();
   outcome.arch = artifact.arch();
   outcome.fingerprint = artifact.fingerprint();
-  outcome.compiled = result.origin() == Origin::Compiled;
+  outcome.fate = result.origin() == Origin::Compiled ? Fate::Compiled : Fate::Archive;
   outcome.log = artifact.log();
   for (const std::string& name : data.names) outcome.lowered_names[name] = artifact.lowered_name(name);
   return outcome;
 }
 
+Outcome Outcome::missing(const Unit& unit) {
+  return {unit.label, unit.arch, {}, unit.fingerprint().hex(), Fate::Missing, {}, {}};
+}
+
 ExitStatus Report::status() const {
-  ExitStatus worst = Fine;
+  ExitStatus worst = is_staging_short ? Failed : Fine;
   for (const Outcome& kernel : kernels) worst = std::max(worst, kernel.status);
   return worst;
 }
 
-void Report::print(bool json) const {
-  std::set<std::string_view> said;
-  std::size_t failed = 0;
-  std::size_t archived = 0;
-  std::set<std::string_view> made;
-  for (const Outcome& kernel : kernels) {
-    if (kernel.status != Fine) ++failed;
-    if (kernel.status == Fine && !kernel.compiled) ++archived;
-    if (kernel.compiled) made.insert(kernel.fingerprint);
-    if (trim(kernel.log).empty() || !said.insert(kernel.log).second) continue;
-    if (kernel.status != Fine) {
-      print_error(kernel.log);
-    } else {
-      fmt::print(stderr, "{}\n", printable(trim(kernel.log), true));
-    }
-  }
-
+void Report::print(bool json, bool quiet) const {
+  print_logs(*this, quiet);
   if (json) {
     Json list = Json::array();
     for (const Outcome& kernel : kernels) list.push_back(json_of(kernel));
     print_json({{"ranks", ranks},
                 {"compiled", compiled},
                 {"linked", linked},
-                {"failed", failed},
+                {"failed", count_of(*this, Fate::Failed)},
                 {"waited", waited},
+                {"late", count_of(*this, Fate::Late)},
+                {"missing", count_of(*this, Fate::Missing)},
+                {"staged", staged ? Json(*staged) : Json()},
                 {"kernels", std::move(list)}});
     return;
   }
-  if (kernels.size() == 1 && failed == 1) return;
-  std::vector<Row> rows;
-  rows.reserve(kernels.size());
-  for (const Outcome& kernel : kernels) {
-    rows.push_back(
-        {kernel.status == Fine ? kernel.fingerprint : "-", origin_of(kernel), kernel.arch, title_of(kernel)});
+  if (!quiet && (kernels.size() != 1 || kernels[0].fate != Fate::Failed)) {
+    std::vector<Row> rows;
+    rows.reserve(kernels.size());
+    for (const Outcome& kernel : kernels)
+      rows.push_back({kernel.status == Fine ? kernel.fingerprint : "-", origin_of(kernel), kernel.arch,
+                      title_of(kernel)});
+    print_table(rows);
+  } else if (!quiet) {
+    return;
   }
-  print_table(rows);
-  if (kernels.size() > 1 || ranks > 1) {
-    fmt::print("{} on {}: {} compiled, {} from the archive, {} failed\n", counted(kernels.size(), "kernel"),
-               counted(static_cast<std::size_t>(ranks), "rank"), made.size(), archived, failed);
-  }
+  if (kernels.size() > 1 || ranks > 1 || staged || quiet) fmt::print("{}\n", summary_of(*this));
 }
 
 }  // namespace jitcast::cli

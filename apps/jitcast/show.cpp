@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/cubin.hpp"
 #include "core/text.hpp"
 #include "inspect.hpp"
 #include "terminal.hpp"
@@ -12,9 +13,26 @@ std::string library_text(const Json& library) {
                      library.at("build_id").get<std::string>());
 }
 
-void print_text(const ArtifactData& artifact, const Json& inputs) {
-  constexpr std::size_t FilesShown = 12;
-  const Provenance& made = artifact.provenance;
+std::string maker_text(const Provenance& made) {
+  return fmt::format("{}{} on {}{}{} in {:.2f} s", utc_time(made.started),
+                     made.user.empty() ? "" : " by " + made.user, made.host,
+                     made.job.empty() ? "" : ", job " + made.job,
+                     made.rank < 0 ? "" : fmt::format(", rank {}", made.rank), made.seconds);
+}
+
+void add_files(const Json& files, bool all, std::vector<Row>& rows) {
+  constexpr std::size_t MostShown = 40;
+  std::size_t shown = 0;
+  for (const Json& file : files) {
+    if (!all && (shown == MostShown || file.value("toolkit", false))) continue;
+    rows.push_back({"file", file.at("name")});
+    ++shown;
+  }
+  if (shown < files.size())
+    rows.push_back({"", fmt::format("and {} more, which --all lists", files.size() - shown)});
+}
+
+void print_text(const ArtifactData& artifact, const Json& inputs, bool all_files) {
   const Json& compiler = inputs.at("compiler");
   std::vector<Row> rows{
       {"fingerprint", artifact.fingerprint.hex()},
@@ -22,8 +40,7 @@ void print_text(const ArtifactData& artifact, const Json& inputs) {
       {"source", inputs.at("source")},
       {"arch", artifact.arch},
       {"output", fmt::format("{}, {}", output_name(artifact.output), counted(artifact.image.size(), "byte"))},
-      {"compiled", fmt::format("{} on {}{} in {:.2f} s", utc_time(made.started), made.host,
-                               made.rank < 0 ? "" : fmt::format(" by rank {}", made.rank), made.seconds)},
+      {"compiled", maker_text(artifact.provenance)},
       {"compiler", library_text(compiler.at("nvrtc"))}};
   if (compiler.contains("nvjitlink")) rows.push_back({"linker", library_text(compiler.at("nvjitlink"))});
   for (const Json& input : inputs.value("linked", Json::array())) {
@@ -34,31 +51,43 @@ void print_text(const ArtifactData& artifact, const Json& inputs) {
     rows.push_back({"variable", variable.key() + "=" + variable.value().get<std::string>()});
   }
   for (const Json& option : inputs.at("options")) rows.push_back({"option", option});
+  for (const Json& member : inputs.value("members", Json::array())) {
+    for (const std::string option : member.at("options"))
+      rows.push_back({"option", fmt::format("{} for {}", option, member.at("name").get<std::string>())});
+  }
   for (const auto& [expression, symbol] : artifact.lowered_names) {
     rows.push_back({"symbol", fmt::format("{} is {}", expression, symbol)});
   }
-  const Json& files = inputs.at("files");
-  for (std::size_t at = 0; at < std::min(files.size(), FilesShown); ++at)
-    rows.push_back({"file", files[at].at("name")});
-  if (files.size() > FilesShown)
-    rows.push_back({"", fmt::format("and {} more, which --json lists", files.size() - FilesShown)});
+  for (const Resources& it : resources_in(artifact.image)) {
+    rows.push_back(
+        {"kernel", fmt::format("{}: {}, {} B of shared memory, {} B of stack", it.symbol,
+                               counted(it.registers, "register"), it.shared_bytes, it.stack_bytes)});
+  }
+  add_files(inputs.at("files"), all_files, rows);
   print_table(rows);
   if (!trim(artifact.log).empty()) fmt::print("\n{}\n", printable(trim(artifact.log), true));
 }
 
 }  // namespace
 
-ExitStatus show(const CommonArguments& common, const std::string& fingerprint) {
+ExitStatus show(const CommonArguments& common, const std::string& fingerprint, bool all_files) {
   const Entry entry = find_entry(Archive(archive_of(common)), fingerprint);
   const Json inputs = Json::parse(entry.inputs);
   if (common.json) {
     Json json = summary_of(entry.artifact);
     json["lowered_names"] = entry.artifact.lowered_names;
     json["log"] = entry.artifact.log;
+    json["kernels"] = Json::array();
+    for (const Resources& it : resources_in(entry.artifact.image)) {
+      json["kernels"].push_back({{"symbol", it.symbol},
+                                 {"registers", it.registers},
+                                 {"shared_bytes", it.shared_bytes},
+                                 {"stack_bytes", it.stack_bytes}});
+    }
     json.update(inputs);
     print_json(json);
   } else {
-    print_text(entry.artifact, inputs);
+    print_text(entry.artifact, inputs, all_files);
   }
   return Fine;
 }

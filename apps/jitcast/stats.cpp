@@ -1,6 +1,9 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 #include "archive/names.hpp"
 #include "core/quantity.hpp"
@@ -10,6 +13,74 @@
 #include "upkeep/debris.hpp"
 
 namespace jitcast::cli {
+namespace {
+
+/// The kernels of one name, or of one architecture.
+struct Share {
+  std::string name;
+  std::uint64_t kernels = 0;
+  std::uint64_t bytes = 0;  ///< Of their images.
+  double seconds = 0;
+};
+
+class Breakdown {
+ public:
+  void add(const std::string& name, const ArtifactData& artifact) {
+    Share& share = shares_.try_emplace(name, Share{name}).first->second;
+    ++share.kernels;
+    share.bytes += artifact.image.size();
+    share.seconds += artifact.provenance.seconds;
+  }
+
+  [[nodiscard]] Json json(const char* key) const {
+    Json list = Json::array();
+    for (const Share& it : slowest_first())
+      list.push_back(
+          {{key, it.name}, {"kernels", it.kernels}, {"bytes", it.bytes}, {"compile_seconds", it.seconds}});
+    return list;
+  }
+
+  /// Empty, or starts with a blank line.
+  [[nodiscard]] std::string text(const char* heading, bool with_bars) const {
+    constexpr std::size_t MostShown = 20;
+    if (shares_.empty()) return {};
+    const std::vector<Share> shares = slowest_first();
+    std::uint64_t largest = 0;
+    for (const Share& it : shares) largest = std::max(largest, it.bytes);
+    std::vector<Row> rows{{heading, "KERNELS", "SIZE", "", "COMPILE TIME"}};
+    for (std::size_t at = 0; at < std::min(shares.size(), MostShown); ++at) {
+      const Share& it = shares[at];
+      rows.push_back({it.name, std::to_string(it.kernels), size_text(it.bytes),
+                      with_bars ? bar(static_cast<double>(it.bytes), static_cast<double>(largest)) : "",
+                      fmt::format("{:.2f} s", it.seconds),
+                      with_bars ? bar(it.seconds, shares.front().seconds) : ""});
+    }
+    const std::string rest = shares.size() > MostShown
+                                 ? fmt::format("\nand {} more, which --json lists", shares.size() - MostShown)
+                                 : "";
+    return fmt::format("\n\n{}{}", table_text(rows), rest);
+  }
+
+ private:
+  static std::string bar(double value, double most) {
+    constexpr double Width = 14;
+    return std::string(
+        value > 0 ? static_cast<std::size_t>(std::ceil(Width * std::min(value / most, 1.0))) : 0, '#');
+  }
+
+  [[nodiscard]] std::vector<Share> slowest_first() const {
+    std::vector<Share> list;
+    list.reserve(shares_.size());
+    for (const auto& it : shares_) list.push_back(it.second);
+    std::stable_sort(list.begin(), list.end(),
+                     [](const Share& a, const Share& b) { return a.seconds > b.seconds; });
+    return list;
+  }
+
+  std::map<std::string, Share> shares_;
+};
+
+}  // namespace
 
 ExitStatus stats(const CommonArguments& common) {
   const Folder folder(archive_of(common));
@@ -49,7 +120,17 @@ ExitStatus stats(const CommonArguments& common) {
       rows.push_back({name, json[name]});
     }
   }
-  return conclude(common, tour, std::move(json), table_text(rows));
+  Breakdown by_name;
+  Breakdown by_arch;
+  each_artifact(tour, files, [&](const ArtifactData& artifact) {
+    by_name.add(artifact.label, artifact);
+    by_arch.add(artifact.arch, artifact);
+  });
+  json["by_name"] = by_name.json("name");
+  json["by_arch"] = by_arch.json("arch");
+  const bool with_bars = ::isatty(STDOUT_FILENO) != 0;
+  return conclude(common, tour, std::move(json),
+                  table_text(rows) + by_name.text("NAME", with_bars) + by_arch.text("ARCH", with_bars));
 }
 
 }  // namespace jitcast::cli

@@ -10,6 +10,7 @@
 
 #include "core/environment.hpp"
 #include "core/file.hpp"
+#include "core/quantity.hpp"
 #include "core/text.hpp"
 
 namespace jitcast::cli {
@@ -44,6 +45,14 @@ Config config_for_archive(const CommonArguments& common) {
   if (!config.files_are_sound && common.archive.empty() && variable("JITCAST_ARCHIVE").empty())
     throw Error(ErrorCode::Input, config.defaults.problem);
   return config;
+}
+
+std::chrono::milliseconds duration_of(std::string_view flag, const std::string& text) {
+  if (const auto time = parse_duration(text)) return *time;
+  throw Error(
+      ErrorCode::Input,
+      fmt::format("{}: \"{}\" is not a time; give a number with s, min, h, d or w, such as 90s or 90d", flag,
+                  text));
 }
 
 void print_error(std::string_view message) {

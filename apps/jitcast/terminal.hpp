@@ -26,6 +26,9 @@ inline std::filesystem::path archive_of(const CommonArguments& common) {
   return config_for_archive(common).settings.archive;
 }
 
+/// The value of `flag`. Throws Error.
+std::chrono::milliseconds duration_of(std::string_view flag, const std::string& text);
+
 void print_error(std::string_view message);
 void print_warning(std::string_view message);
 /// Without the last line's end.

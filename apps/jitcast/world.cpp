@@ -7,7 +7,6 @@
 #include <set>
 
 #include "core/encoding.hpp"
-#include "manifest/manifest.hpp"
 #include "mpi/groups.hpp"
 #include "mpi/mounts.hpp"
 #include "terminal.hpp"
@@ -16,10 +15,10 @@ namespace jitcast::cli {
 namespace {
 
 struct ManifestText {
-  std::string text;
+  ManifestFiles files;
   std::string problem;
 
-  static auto fields(auto& self) { return std::tie(self.text, self.problem); }
+  static auto fields(auto& self) { return std::tie(self.files, self.problem); }
 };
 
 std::string host_name() {
@@ -45,27 +44,27 @@ World::~World() {
   if (std::uncaught_exceptions() == 0) MPI_Finalize();
 }
 
-std::string World::read_once(const std::string& path) {
+ManifestFiles World::read_once(const std::string& path, const std::function<void(ManifestFiles&)>& read) {
   std::error_code ignored;
   const std::string whole = std::filesystem::absolute(path, ignored);
   const mpi::Mounts mounts = mpi::Mounts::read();
   const std::string_view network = mounts.network_of(whole);
-  const Digest file = digest_of(whole, network.empty() ? host_name() : std::string(network));
+  const Digest file = digest_of(path, whole, network.empty() ? host_name() : std::string(network));
 
   mpi::Groups groups(*channel_, {file});
   mpi::Groups::Values values;
   if (groups.is_root(file)) {
-    ManifestText read;
+    ManifestText own;
     try {
-      read.text = read_manifest(path);
+      read(own.files);
     } catch (const Error& error) {
-      read.problem = error.what();
+      own = {{}, error.what()};
     }
-    values[file] = encode(read);
+    values[file] = encode(own);
   }
-  const auto read = decode<ManifestText>(groups.spread(std::move(values)).at(file));
-  if (!read.problem.empty()) throw Error(ErrorCode::Input, read.problem);
-  return read.text;
+  auto given = decode<ManifestText>(groups.spread(std::move(values)).at(file));
+  if (!given.problem.empty()) throw Error(ErrorCode::Input, given.problem);
+  return std::move(given.files);
 }
 
 bool World::any_problem(const std::string& problem) {
@@ -84,18 +83,12 @@ Report World::merge(Report report) {
   channel_->all_reduce({&report.waited, 1}, MPI_SUM);
   std::set<Digest> listed;
   for (const Outcome& kernel : report.kernels) listed.insert(digest_of(kernel));
-  const int rank = channel_->rank();
-  for (int step = 1; step < report.ranks; step *= 2) {
-    if ((rank & step) != 0) {
-      channel_->send(rank - step, mpi::Tag::Up, encode(report.kernels));
-      break;
-    }
-    if (rank + step >= report.ranks) continue;
-    for (Outcome& kernel : decode<std::vector<Outcome>>(channel_->receive(rank + step, mpi::Tag::Up))) {
+  const auto take = [&](const std::string& theirs) {
+    for (Outcome& kernel : decode<std::vector<Outcome>>(theirs)) {
       if (listed.insert(digest_of(kernel)).second) report.kernels.push_back(std::move(kernel));
     }
-  }
-  channel_->flush();
+  };
+  channel_->merge_up(take, [&] { return encode(report.kernels); });
   return report;
 }
 

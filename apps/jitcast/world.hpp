@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "manifest/files.hpp"
 #include "mpi/channel.hpp"
 #include "report.hpp"
 
@@ -19,8 +20,9 @@ class World {
 
   [[nodiscard]] bool is_first() const { return channel_->rank() == 0; }
 
-  /// Reads a manifest once for all the ranks that surely see the same file. Throws Error on those ranks.
-  std::string read_once(const std::string& path);
+  /// Has one rank `read` a manifest for all those that surely see the same file. If that throws Error, so
+  /// does this on those ranks.
+  ManifestFiles read_once(const std::string& path, const std::function<void(ManifestFiles&)>& read);
   /// Whether `problem` is not empty on some rank. The lowest such rank prints it.
   bool any_problem(const std::string& problem);
   /// On the first rank, the job's report, in which a kernel that many ranks asked for stands once.

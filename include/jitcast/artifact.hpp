@@ -18,6 +18,8 @@ struct Provenance {
   int rank = -1;       ///< In the communicator of the collective; -1 outside a collective.
   double started = 0;  ///< Seconds since 1970 on that host's clock.
   double seconds = 0;  ///< Wall time of the compile; for a linked kernel, of the link alone.
+  std::string user{};  ///< Empty if unknown.
+  std::string job{};   ///< Slurm's job ID, if any.
 };
 
 /// A compiled kernel. Immutable, thread-safe and cheap to copy; it outlives the cache that gave it.

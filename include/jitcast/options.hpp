@@ -100,7 +100,7 @@ class Options : public OptionSetters<Options> {
 /// Immutable, thread-safe and cheap to copy.
 class Target {
  public:
-  /// The name `default` is taken: it stands for no target but the cache's defaults.
+  /// The name `default` is taken: it stands for no target.
   Target(std::string_view name, std::string_view architecture, const Options& options = {});
 
  private:

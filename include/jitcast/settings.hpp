@@ -42,6 +42,13 @@ struct Settings {
   std::chrono::milliseconds lease{};
   /// Quiet keeps warnings off stderr. `on_warning` gets them at any level. Default: Warning.
   LogLevel log_level{};
+  /// A folder in which to write a manifest of every request that succeeds, for `jitcast warm`. Default: none.
+  std::filesystem::path record{};
+  /// Whether to say why each compile or link is needed. The first miss then reads the whole archive.
+  /// Default: false.
+  std::optional<bool> explain{};
+  /// Receives each such explanation. Default: a line on stderr.
+  std::function<void(std::string_view message)> on_explanation{};
   /// Receives each warning. Default: a line on stderr.
   std::function<void(std::string_view message)> on_warning{};
   /// Called as the kernels that `get_all` did not have in memory are found or compiled. In a collective,

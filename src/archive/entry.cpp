@@ -19,7 +19,9 @@ std::string about(const ArtifactData& artifact) {
                {"host", made.host},
                {"rank", made.rank},
                {"started", made.started},
-               {"seconds", made.seconds}});
+               {"seconds", made.seconds},
+               {"user", made.user},
+               {"job", made.job}});
 }
 
 void read_about(std::string_view text, ArtifactData& artifact) {
@@ -29,7 +31,8 @@ void read_about(std::string_view text, ArtifactData& artifact) {
     artifact.arch = json.at("arch");
     artifact.output = output_named(json.at("output").get<std::string>()).value();
     json.at("lowered_names").get_to(artifact.lowered_names);
-    artifact.provenance = {json.at("host"), json.at("rank"), json.at("started"), json.at("seconds")};
+    artifact.provenance = {json.at("host"),    json.at("rank"),        json.at("started"),
+                           json.at("seconds"), json.value("user", ""), json.value("job", "")};
   } catch (const std::exception& error) {
     throw BadFile::damaged(fmt::format("its description is unreadable ({})", error.what()));
   }

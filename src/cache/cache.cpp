@@ -1,10 +1,15 @@
 #include "jitcast/cache.hpp"
 
 #include "cache/engine.hpp"
+#include "manifest/recorder.hpp"
 
 namespace jitcast {
 
-Cache::Cache(const Settings& settings) : engine_(std::make_unique<Engine>(Config::load(settings))) {}
+Cache::Cache(const Settings& settings) {
+  const Config config = Config::load(settings);
+  engine_ = std::make_unique<Engine>(config, Hooks{recorder_for(config.settings)});
+}
+
 Cache::Cache(Cache&& other) noexcept = default;
 Cache& Cache::operator=(Cache&& other) noexcept = default;
 Cache::~Cache() = default;

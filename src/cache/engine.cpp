@@ -21,32 +21,34 @@ struct Engine::Errand {
   Warnings warnings{};
 };
 
-void Sealed::add_warning(Warnings& warnings) const {
-  if (fallback.empty()) return;
-  warnings.add(Trouble::Fallback, fmt::format("{} and its fragments are compiled as one source, because {}",
-                                              unit->label, fallback));
-}
-
-Engine::Engine(const Config& config)
-    : defaults_(config.defaults),
+Engine::Engine(const Config& config, Hooks hooks)
+    : hooks_(std::move(hooks)),
+      defaults_(config.defaults),
       toolkit_(ToolkitChoice::make(config.settings.toolkit, config.toolkit_origin())),
       max_compiles_(config.settings.max_compiles),
       tiers_(config.settings, config.warning),
       memory_(*config.settings.memory_limit),
-      reporter_(config.settings) {}
+      reporter_(config.settings) {
+  if (*config.settings.explain) explainer_.emplace(tiers_.archives());
+}
 
 Sealed Engine::resolve_and_seal(const RequestData& request) try {
   return seal(resolve(request, defaults_), toolkit_);
 } catch (const Error& error) {
-  return {nullptr, {}, Answer::failure(error), {}, {}};
+  return {nullptr, {}, Answer::failure(error), {}, {}, {}};
 }
 
 Sealed Engine::seal(const Snapshot& snapshot, const ToolkitChoice& toolkit, FileCache::ReadHook before_read) {
   FileView view(files_, std::move(before_read));
   Sealed sealed;
   try {
-    auto unit =
-        std::make_shared<const Unit>(jitcast::seal(snapshot, toolkit, view, kept_inputs_, sealed.fallback));
+    if (hooks_.is_late())
+      return {nullptr, {}, Answer::failure(Hooks::too_late()).about(snapshot.kernel.source), {}, {}, {}};
+    const Toolkit found = find_toolkit(toolkit, view);
+    sealed.toolkit = found.folder;
+    Warnings warnings;
+    auto unit = std::make_shared<const Unit>(jitcast::seal(snapshot, found, view, kept_inputs_, warnings));
+    if (warnings.count != Warnings().count) sealed.warnings = std::make_shared<const Warnings>(warnings);
     sealed.fingerprint = unit->fingerprint();
     sealed.unit = std::move(unit);
   } catch (const std::exception& error) {
@@ -56,9 +58,16 @@ Sealed Engine::seal(const Snapshot& snapshot, const ToolkitChoice& toolkit, File
   return sealed;
 }
 
+Turn Engine::take_turn(const Unit& unit, Bid& bid, Warnings& warnings) {
+  if (hooks_.is_late()) return {Answer::failure(Hooks::too_late())};
+  Turn turn = tiers_.take_turn(bid, warnings);
+  if (explainer_ && !turn.answer && !turn.wait) reporter_.explain(explainer_->explain(unit).line());
+  return turn;
+}
+
 Answer Engine::build(const Unit& unit, int rank) {
   try {
-    ArtifactData artifact = jitcast::build(unit, runs_);
+    ArtifactData artifact = hooks_.build(unit, runs_);
     artifact.provenance.rank = rank;
     return {std::make_shared<const ArtifactData>(std::move(artifact)), Origin::Compiled};
   } catch (const std::exception& error) {
@@ -119,14 +128,14 @@ std::optional<Answer> Engine::pursue(Errand& errand) {
       return Answer::stored(std::move(stored));
     errand.bid = Bid{errand.wanted->fingerprint};
   }
-  const Turn turn = tiers_.take_turn(*errand.bid, errand.warnings);
+  const Unit& unit = *errand.wanted->unit;
+  const Turn turn = take_turn(unit, *errand.bid, errand.warnings);
   if (turn.wait) {
     errand.wait = *turn.wait;
     return std::nullopt;
   }
-  const Unit& unit = *errand.wanted->unit;
-  const Answer answer = turn.found ? Answer::stored(turn.found) : build(unit, -1);
-  if (!turn.found) publish(unit, answer, errand.warnings);
+  const Answer answer = turn.answer ? *turn.answer : build(unit, -1);
+  if (!turn.answer) publish(unit, answer, errand.warnings);
   keep_on_node(unit, answer, errand.warnings);
   return answer;
 }
@@ -192,12 +201,29 @@ AnswersByFingerprint Engine::obtain(std::span<const Sealed> sealed, Call& call) 
   std::vector<Wanted> units;
   for (const Sealed& it : sealed) {
     if (it.unit) units.push_back({it.fingerprint, it.unit});
-    it.add_warning(call.warnings);
+    it.add_warnings(call.warnings);
   }
   const auto run = [&](const std::vector<Wanted>& some, Stage stage) {
     return stage == Stage::Look ? look_for(some, call) : run_errands(some, stage, call);
   };
   return obtain_in_stages(units, run, std::identity());
+}
+
+void Engine::observe(std::span<const Request> requests, std::span<const Sealed> sealed,
+                     const AnswersByFingerprint& answers, Warnings& warnings) const {
+  if (!hooks_.observe) return;
+  std::vector<Served> served;
+  for (std::size_t at = 0; at < requests.size(); ++at) {
+    if (!sealed[at].unit || !answers.at(sealed[at].fingerprint).artifact) continue;
+    served.push_back(
+        {resolve(RequestData::of(requests[at]), defaults_), sealed[at].toolkit, toolkit_.environment});
+  }
+  hooks_.observe(served, warnings);
+}
+
+void Engine::end_batch(Warnings& warnings) {
+  tiers_.end_batch(warnings);
+  if (explainer_) explainer_->look_again();
 }
 
 Result Engine::conclude(const RequestData& request, const Digest& key, const Sealed& sealed,
@@ -225,6 +251,8 @@ Result Engine::get(const Request& request) {
   Call call;
   const AnswersByFingerprint answers = obtain({&sealed, 1}, call);
   tiers_.end_single(call.warnings);
+  if (explainer_) explainer_->look_again();
+  observe({&request, 1}, {&sealed, 1}, answers, call.warnings);
   reporter_.warn(call.warnings);
   return conclude(data, key, sealed, answers, epoch);
 }
@@ -242,7 +270,8 @@ std::vector<Result> Engine::get_all(std::span<const Request> requests) {
 
   Call call{compile_limit(max_compiles_, allowed_cpus()), Progress()};
   const AnswersByFingerprint answers = obtain(sealed, call);
-  tiers_.end_batch(call.warnings);
+  end_batch(call.warnings);
+  observe(requests, sealed, answers, call.warnings);
   reporter_.warn(call.warnings);
 
   std::vector<Result> results;

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "cache/answer.hpp"
+#include "cache/explainer.hpp"
+#include "cache/hooks.hpp"
 #include "cache/memory.hpp"
 #include "cache/reporter.hpp"
 #include "cache/stages.hpp"
@@ -30,16 +32,19 @@ struct Sealed {
   Fingerprint fingerprint;
   Answer failure;
   std::vector<FileCache::Key> consulted;
-  std::string fallback;  ///< If not empty, why its fragments are compiled with it and not linked.
+  std::string toolkit;                       ///< The folder that was chosen.
+  std::shared_ptr<const Warnings> warnings;  ///< Null if there are none.
 
-  void add_warning(Warnings& warnings) const;
+  void add_warnings(Warnings& to) const {
+    if (warnings) to.add(*warnings);
+  }
 };
 
 /// One process's cache. `get` and `get_all` go the whole way; the collective takes the steps one by one.
 /// Thread-safe. A failure is an Answer and is never thrown.
 class Engine {
  public:
-  explicit Engine(const Config& config);
+  explicit Engine(const Config& config, Hooks hooks = {});
 
   Result get(const Request& request);
   std::vector<Result> get_all(std::span<const Request> requests);
@@ -50,6 +55,9 @@ class Engine {
   Sealed resolve_and_seal(const RequestData& request);
   /// What `before_read` throws passes through, unless it is a std::exception.
   Sealed seal(const Snapshot& snapshot, const ToolkitChoice& toolkit, FileCache::ReadHook before_read = {});
+  /// For a miss whose compile could start now. The caller keeps `bid` until it has published.
+  /// Past the deadline, there is a failure in place of the turn.
+  Turn take_turn(const Unit& unit, Bid& bid, Warnings& warnings);
   /// `rank` goes into the artifact's provenance.
   Answer build(const Unit& unit, int rank);
   /// To the shared archive.
@@ -58,12 +66,16 @@ class Engine {
   /// Counts a request, and turns its answer into the caller's result.
   Result deliver(const Answer& answer);
 
+  /// Ends a call of many requests.
+  void end_batch(Warnings& warnings);
+
   /// The files of the requests that failed in `get` or `get_all` since the last call.
   KeySet take_failed_files();
 
   Memory& memory() { return memory_; }
   Tiers& tiers() { return tiers_; }
   FileCache& files() { return files_; }
+  [[nodiscard]] const Hooks& hooks() const { return hooks_; }
   Reporter& reporter() { return reporter_; }
   [[nodiscard]] unsigned max_compiles() const { return max_compiles_; }
   [[nodiscard]] const Defaults& defaults() const { return defaults_; }
@@ -87,13 +99,17 @@ class Engine {
   AnswersByFingerprint look_for(const std::vector<Wanted>& units, Call& call);
   AnswersByFingerprint run_errands(const std::vector<Wanted>& units, Stage stage, Call& call);
   AnswersByFingerprint obtain(std::span<const Sealed> sealed, Call& call);
+  void observe(std::span<const Request> requests, std::span<const Sealed> sealed,
+               const AnswersByFingerprint& answers, Warnings& warnings) const;
   Result conclude(const RequestData& request, const Digest& key, const Sealed& sealed,
                   const AnswersByFingerprint& answers, std::uint64_t epoch);
 
+  Hooks hooks_;
   Defaults defaults_;
   ToolkitChoice toolkit_;
   unsigned max_compiles_;
   Tiers tiers_;
+  std::optional<Explainer> explainer_;
   Memory memory_;
   FileCache files_;
   KeptInputs kept_inputs_;

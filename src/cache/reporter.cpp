@@ -38,6 +38,12 @@ void Reporter::warn(const Warnings& warnings) {
   }
 }
 
+void Reporter::explain(std::string_view message) {
+  const std::lock_guard lock(mutex_);
+  if (on_explanation_) return call(on_explanation_, printable(message));
+  std::fprintf(stderr, "jitcast: %s\n", printable(message).c_str());
+}
+
 void Reporter::advance(Progress& progress, std::size_t done, std::size_t more_to_do) {
   const std::lock_guard lock(mutex_);
   progress.done += done;

@@ -79,17 +79,17 @@ Turn Tiers::take_turn(Bid& bid, Warnings& warnings) {
     warnings.add(Trouble::Setting, setting_problem_);
   if (!was_waiting && has_rivals_) {
     // A rival may have made it while this job compiled others. Looking writes nothing; claiming does.
-    if (ArtifactPtr found = look_again()) return {std::move(found)};
+    if (ArtifactPtr found = look_again()) return {Answer::stored(std::move(found))};
   }
   if (const std::optional<Clock::duration> wait = claims_.attempt(bid)) {
     if (!was_waiting && bid.waiting_since) ++waits_;
     has_rivals_ = true;
-    return {nullptr, wait};
+    return {std::nullopt, wait};
   }
   if (ArtifactPtr found = look_again()) {
     bid.claim.reset();
     has_rivals_ = true;
-    return {std::move(found)};
+    return {Answer::stored(std::move(found))};
   }
   if (!bid.claim && !bid.failure.empty()) {
     warnings.add(Trouble::Unavailable, "the archive cannot be written: " + bid.failure);
@@ -107,10 +107,15 @@ void Tiers::publish_local(const ArtifactData& artifact, const Unit& unit, Warnin
           [&](Warnings& own) { local_->publish(artifact, unit.describe(), own); });
 }
 
-void Tiers::close_packs() {
-  shared_.close_packs();
-  if (local_) local_->close_packs();
-  for (const Archive& site : sites_) site.close_packs();
+std::vector<const Archive*> Tiers::archives() const {
+  std::vector<const Archive*> all{&shared_};
+  if (local_) all.insert(all.begin(), &*local_);
+  for (const Archive& site : sites_) all.push_back(&site);
+  return all;
+}
+
+void Tiers::close_packs() const {
+  for (const Archive* archive : archives()) archive->close_packs();
 }
 
 void Tiers::end_batch(Warnings& warnings) {

@@ -8,6 +8,7 @@
 #include "archive/archive.hpp"
 #include "archive/claims.hpp"
 #include "archive/use.hpp"
+#include "cache/answer.hpp"
 #include "core/unit.hpp"
 #include "jitcast/settings.hpp"
 
@@ -15,7 +16,7 @@ namespace jitcast {
 
 /// What to do about a miss. With neither member set: compile it.
 struct Turn {
-  ArtifactPtr found{};
+  std::optional<Answer> answer{};
   std::optional<Clock::duration> wait{};
 };
 
@@ -41,12 +42,14 @@ class Tiers {
   void end_batch(Warnings& warnings);
   void end_single(Warnings& warnings);
 
+  /// In the order of search. Reading them directly leaves no record of use.
+  [[nodiscard]] std::vector<const Archive*> archives() const;
   [[nodiscard]] std::uint64_t hits() const { return hits_; }
   [[nodiscard]] std::uint64_t waits() const { return waits_; }
 
  private:
   ArtifactPtr find_in(const Archive& archive, const Fingerprint& fingerprint, Warnings& warnings);
-  void close_packs();
+  void close_packs() const;
 
   std::string setting_problem_;
   Archive shared_;

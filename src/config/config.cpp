@@ -75,7 +75,12 @@ void take_variable(Config& config, const CacheSetting& setting, const std::strin
 }  // namespace
 
 Config Config::make(const Settings& given, const std::vector<ConfigFile>& files) {
-  Config config{{.on_warning = given.on_warning, .on_progress = given.on_progress}, {}, {}, {}};
+  Config config{{.on_explanation = given.on_explanation,
+                 .on_warning = given.on_warning,
+                 .on_progress = given.on_progress},
+                {},
+                {},
+                {}};
   for (const CacheSetting& setting : cache_settings()) {
     if (!setting.initial.empty()) setting.take(config.settings, {std::string(setting.initial)});
   }
@@ -97,11 +102,7 @@ Config Config::make(const Settings& given, const std::vector<ConfigFile>& files)
   return config;
 }
 
-Config Config::load(const Settings& given) {
-  std::vector<ConfigFile> files = ConfigFile::of_this_process();
-  for (ConfigFile& file : files) file.read();
-  return make(given, files);
-}
+Config Config::load(const Settings& given) { return make(given, ConfigFile::read_all()); }
 
 std::string Config::toolkit_origin() const {
   if (settings.toolkit.empty()) return "default";

@@ -77,6 +77,17 @@ const toml::table& table_of(const toml::node& node, std::string_view key) {
   return *node.as_table();
 }
 
+const toml::table& table_under(const toml::table& parent, std::string_view key) {
+  static const toml::table none;
+  const toml::node* node = parent.get(key);
+  return node == nullptr ? none : table_of(*node, key);
+}
+
+bool switch_of(const toml::node& node, std::string_view key) {
+  if (!node.is_boolean()) fail_at(node.source(), fmt::format("\"{}\" must be true or false", key));
+  return node.as_boolean()->get();
+}
+
 const std::string& string_of(const toml::node& node, std::string_view key) {
   if (!node.is_string()) fail_at(node.source(), fmt::format("\"{}\" takes text in quotes", key));
   return node.as_string()->get();

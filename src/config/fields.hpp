@@ -24,6 +24,9 @@ void refuse_unknown_keys(const toml::table& table, std::span<const std::string_v
 std::string unknown_name(std::string_view what, std::string_view name, const toml::table* tables);
 
 const toml::table& table_of(const toml::node& node, std::string_view key);
+/// An empty one if there is no such key.
+const toml::table& table_under(const toml::table& parent, std::string_view key);
+bool switch_of(const toml::node& node, std::string_view key);
 const std::string& string_of(const toml::node& node, std::string_view key);
 /// The items of a list, or the node alone if it is none.
 std::vector<const toml::node*> items_of(const toml::node& node);

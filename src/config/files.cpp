@@ -29,6 +29,12 @@ std::vector<ConfigFile> ConfigFile::of_this_process() {
           named_or("JITCAST_CONFIG", user_folder("XDG_CONFIG_HOME", ".config") / "jitcast/config.toml")};
 }
 
+std::vector<ConfigFile> ConfigFile::read_all() {
+  std::vector<ConfigFile> files = of_this_process();
+  for (ConfigFile& file : files) file.read();
+  return files;
+}
+
 void ConfigFile::read() try {
   struct stat status {};
   // A home that this user may not enter, as under su, is someone else's.

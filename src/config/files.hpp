@@ -16,6 +16,8 @@ struct ConfigFile {
 
   /// The site's and then the user's, not yet read.
   static std::vector<ConfigFile> of_this_process();
+  /// The same, read.
+  static std::vector<ConfigFile> read_all();
   /// Does not throw.
   void read();
 

@@ -63,6 +63,13 @@ std::string_view take_log_level(Settings& settings, const Items& items) {
   return {};
 }
 
+std::string_view take_explain(Settings& settings, const Items& items) {
+  const std::optional<bool> on = parse_switch(items.front());
+  if (!on) return "true or false";
+  settings.explain = on;
+  return {};
+}
+
 constexpr std::array All = {
     path<&Settings::archive>("archive"),
     path<&Settings::local_archive>("local_archive"),
@@ -92,6 +99,12 @@ constexpr std::array All = {
                                  it.log_level == LogLevel::Quiet ? "quiet" : "warning");
                  },
                  take_log_level},
+    path<&Settings::record>("record"),
+    CacheSetting{"explain", Kind::Text, "false",
+                 [](const Settings& it) {
+                   return one_if(it.explain.has_value(), it.explain.value_or(false) ? "true" : "false");
+                 },
+                 take_explain},
 };
 
 }  // namespace

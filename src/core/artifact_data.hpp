@@ -34,7 +34,7 @@ struct ArtifactData {
   static auto fields(auto& self) {
     return std::tie(self.fingerprint, self.label, self.arch, self.output, self.image, self.log,
                     self.lowered_names, self.provenance.host, self.provenance.rank, self.provenance.started,
-                    self.provenance.seconds, self.mismatch);
+                    self.provenance.seconds, self.provenance.user, self.provenance.job, self.mismatch);
   }
 };
 

@@ -8,6 +8,8 @@ namespace jitcast {
 /// Empty if it is not set.
 std::string variable(const char* name);
 
+/// The effective user's name, or else number.
+std::string user_name();
 std::filesystem::path home_folder();
 /// The folder that an XDG variable names, or else its default in the home folder.
 std::filesystem::path user_folder(const char* xdg_variable, const char* in_home);

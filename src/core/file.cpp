@@ -174,6 +174,18 @@ void NewFile::commit() {
   committed_ = true;
 }
 
+bool NewFile::commit_if_first() {
+  file_.sync();
+  if (::link(temporary_.c_str(), path_.c_str()) == 0) return true;
+  const int cause = errno;
+  // The loser of a race may get any errno.
+  if (cause == EEXIST || is_listed(path_)) return false;
+  if (cause != EPERM && cause != ENOTSUP && cause != ENOSYS)
+    throw std::system_error(cause, std::generic_category(), "cannot create " + path_);
+  commit();  // This filesystem has no hard links.
+  return true;
+}
+
 void write_atomically(const std::string& path, const std::string& temporary, std::string_view bytes) {
   NewFile output(path, temporary);
   output.file().write(bytes);

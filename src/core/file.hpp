@@ -59,6 +59,8 @@ class NewFile {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const File& file() const { return file_; }
   void commit();
+  /// For a `path` that others may make too. False, with theirs left as it is, if one was first.
+  bool commit_if_first();
 
  private:
   std::string path_;

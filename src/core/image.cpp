@@ -3,8 +3,7 @@
 #include <elf.h>
 #include <fmt/format.h>
 
-#include <cstring>
-
+#include "core/bytes.hpp"
 #include "jitcast/error.hpp"
 
 namespace jitcast {
@@ -18,18 +17,6 @@ struct FatbinHeader {
   std::uint16_t header_size;
   std::uint64_t body_size;
 };
-
-bool lies_in(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-  return offset <= bytes.size() && size <= bytes.size() - offset;
-}
-
-/// All zeros if it is not there.
-template <class Header>
-Header header_at(std::string_view bytes, std::uint64_t offset) {
-  Header header{};
-  if (lies_in(bytes, offset, sizeof header)) std::memcpy(&header, bytes.data() + offset, sizeof header);
-  return header;
-}
 
 bool is_whole_cubin(std::string_view bytes) {
   const auto elf = header_at<Elf64_Ehdr>(bytes, 0);

@@ -1,5 +1,6 @@
 #include "core/quantity.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <array>
@@ -43,6 +44,10 @@ std::optional<std::chrono::milliseconds> parse_duration(std::string_view text) {
       parse(text, {{"s", 1}, {"min", 60}, {"h", 3600}, {"d", 86400}, {"w", 7 * 86400}}, 9e9);
   if (!seconds) return std::nullopt;
   return std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(*seconds));
+}
+
+std::string utc_time(double seconds_since_1970) {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(static_cast<std::time_t>(seconds_since_1970)));
 }
 
 std::string size_text(std::uint64_t bytes) {

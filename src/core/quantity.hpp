@@ -17,6 +17,9 @@ std::optional<std::uint64_t> parse_size(std::string_view text);
 /// As in "90s", "15min", "12h", "30d" or "2w". Only 0 needs no unit.
 std::optional<std::chrono::milliseconds> parse_duration(std::string_view text);
 
+/// As in "2026-12-25T14:00:00Z".
+std::string utc_time(double seconds_since_1970);
+
 /// As in "512 B" or "1.5 MiB".
 std::string size_text(std::uint64_t bytes);
 

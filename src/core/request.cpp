@@ -23,12 +23,18 @@ Self& change(Code<Self>& code, Change apply) {
 }  // namespace
 
 void RequestData::update_keys() {
-  own_key = digest_of(source, text ? text->digest : Digest{}, is_image, is_fragment, names, headers_key,
-                      may_include, defaults.key, module.key, own.key);
+  own_key = digest_of(source, text ? text->digest : Digest{}, is_image, is_fragment, inherits, names,
+                      headers_key, may_include, defaults.key, module.key, own.key);
   Encoder encoder;
   encoder(own_key);
   for (const auto& fragment : fragments) encoder(fragment->key);
   key = Digest::of(encoder.take());
+}
+
+void RequestData::add_header(std::string_view spelling, const TextPtr& header) {
+  const std::string name = one_line("the name of a header", spelling);
+  headers[name] = header;
+  headers_key = digest_of(headers_key, name, header->digest);
 }
 
 Digest RequestData::key_here() const {
@@ -87,10 +93,7 @@ Self& Code<Self>::link(const Fragment& fragment) {
 template <class Self>
 Self& Code<Self>::header(std::string_view spelling, std::string text) {
   return change(*this, [&](RequestData& data) {
-    const std::string name = one_line("the name of a header", spelling);
-    const TextPtr header = make_text(normalize_text(std::move(text), spelling));
-    data.headers[name] = header;
-    data.headers_key = digest_of(data.headers_key, name, header->digest);
+    data.add_header(spelling, make_text(normalize_text(std::move(text), spelling)));
   });
 }
 

@@ -33,7 +33,8 @@ struct Input {
 /// What a Request or a Fragment holds.
 struct RequestData : Input {
   bool is_fragment = false;
-  Layer defaults;  ///< A manifest's. They count as the cache's.
+  bool inherits = true;  ///< If not, no environment, configuration file or caller reaches it.
+  Layer defaults;        ///< A manifest's. They count as the cache's.
   Layer module;
   Layer own;
   std::optional<ScopePtr> scope;  ///< In place of the asking thread's.
@@ -60,6 +61,9 @@ struct RequestData : Input {
     own.change(apply);
     update_keys();
   }
+
+  /// Leaves the keys to `change`.
+  void add_header(std::string_view spelling, const TextPtr& header);
 
   /// The scopes that count for it on this thread, or null.
   [[nodiscard]] const ScopeData* scopes() const { return scope ? scope->get() : ScopeData::of_this_thread(); }

@@ -35,8 +35,8 @@ Output output_of(const OptionValues& options, bool is_fragment) {
 
 class Resolver {
  public:
-  Resolver(const RequestData& request, const Defaults& defaults)
-      : request_(request), defaults_(defaults), base_(defaults.stacked()) {
+  Resolver(const RequestData& request, const Defaults& defaults) : request_(request), defaults_(defaults) {
+    if (request.inherits) base_ = defaults.stacked();
     base_.push_back(&request.defaults);
   }
 
@@ -46,6 +46,7 @@ class Resolver {
     any_arch_.typed["arch"] = stack.choose(*TypedOption::named("arch")).value;
     if (is_pinned) stack = pinned(request_);
     target_ = &stack.target();
+    snapshot_.target = target_->name;
     Piece& kernel = snapshot_.kernel = {request_, stack.flatten(), title_of(request_), request_.own_key};
     if (!is_pinned) kernel.chain += fmt::format(" [{}]", printable(target_->name));
     if (kernel.options.arch().empty()) fail("no architecture is given; name one, such as sm_90");
@@ -69,7 +70,7 @@ class Resolver {
   /// No scope, module or caller reaches a pinned fragment.
   [[nodiscard]] Stack pinned(const RequestData& fragment) const {
     std::vector<const Layer*> layers{&any_arch_};
-    layers.insert(layers.end(), base_.begin(), base_.end());
+    if (fragment.inherits) layers.insert(layers.end(), base_.begin(), base_.end());
     layers.push_back(&fragment.own);
     return {std::move(layers), defaults_.targets};
   }
@@ -84,16 +85,24 @@ class Resolver {
     Piece piece{fragment, {}, fmt::format("{} -> {}", caller.chain, title_of(fragment)), fragment.own_key};
     if (std::find(path_.begin(), path_.end(), fragment.own_key) != path_.end())
       fail("fragments call each other in a cycle: " + piece.chain);
+    const bool inherits = fragment.inherits && !fragment.own.target;
+    const Layer& own = fragment.own;
+    if (fragment.is_image && fragment.fragments.empty() && !(own.defines.empty() && own.include_dirs.empty()))
+      fail("macros and include folders cannot change a fragment that is compiled already: " + piece.chain);
+    // The target that compiled code was built for may be defined in no configuration here.
+    const bool is_declared = fragment.is_image && own.target && own.target->by_name;
+    if (is_declared && own.target->name != target_->name)
+      fail("a fragment is pinned to another target: " + piece.chain);
     std::optional<Stack> stack;
     try {
-      stack = fragment.own.target ? pinned(fragment) : callers.under(fragment.own);
+      stack = inherits || is_declared ? callers.under(own) : pinned(fragment);
     } catch (const Error& error) {
       fail(fmt::format("{}: {}", error.what(), piece.chain));
     }
     piece.options = stack->flatten();
-    check_target(stack->target(), piece);
+    if (fragment.own.target) check_target(stack->target(), piece);
     check_options(fragment, piece);
-    if (!fragment.own.target) inherit_headers(caller, piece);
+    if (inherits) inherit_headers(caller, piece);
     if (!visited_.insert(digest_of(fragment.key, piece.options, piece.headers_key)).second) return;
     if (visited_.size() > MaxFragments) fail(fmt::format("it links more than {} fragments", MaxFragments));
     snapshot_.fragments.push_back(piece);

@@ -26,9 +26,12 @@ struct Piece : Input {
 struct Snapshot {
   Piece kernel;
   std::vector<Piece> fragments;  ///< All that it calls, at any remove. Their options agree as a link needs.
+  std::string target;            ///< For people.
   bool is_fragment = false;      ///< `kernel` is a fragment with no caller, and there are no `fragments`.
 
-  static auto fields(auto& self) { return std::tie(self.kernel, self.fragments, self.is_fragment); }
+  static auto fields(auto& self) {
+    return std::tie(self.kernel, self.fragments, self.target, self.is_fragment);
+  }
 };
 
 /// Under this thread's scopes. Checks the whole call graph, and touches no file. Throws Error.

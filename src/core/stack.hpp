@@ -37,7 +37,7 @@ class Stack {
   /// it, and no other target counts. Throws Error for a wrong argument or an unknown target.
   Stack(std::vector<const Layer*> layers, const Targets& targets);
 
-  /// `layer` chooses no target.
+  /// The target stays, whichever `layer` chooses.
   [[nodiscard]] Stack under(const Layer& layer) const;
 
   [[nodiscard]] const std::vector<const Layer*>& layers() const { return layers_; }

@@ -76,6 +76,13 @@ bool is_any(std::string_view text, std::initializer_list<std::string_view> words
   return std::find(words.begin(), words.end(), text) != words.end();
 }
 
+std::optional<bool> parse_switch(std::string_view text) {
+  const std::string word = lower_case(trim(text));
+  if (is_any(word, {"true", "1", "on", "yes"})) return true;
+  if (is_any(word, {"false", "0", "off", "no"})) return false;
+  return std::nullopt;
+}
+
 bool has_control_character(std::string_view text) {
   return std::any_of(text.begin(), text.end(), [](char c) { return is_control(c) && c != '\t'; });
 }

@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -30,6 +31,8 @@ std::string_view trim(std::string_view text);
 /// Of ASCII letters only.
 std::string lower_case(std::string_view text);
 bool is_any(std::string_view text, std::initializer_list<std::string_view> words);
+/// "true", "1", "on" or "yes", or their opposites, in any case.
+std::optional<bool> parse_switch(std::string_view text);
 bool has_control_character(std::string_view text);
 bool is_utf8(std::string_view text);
 

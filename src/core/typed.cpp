@@ -53,8 +53,7 @@ std::string TypedOption::checked(std::string_view text) const {
       if (count_in(word) < 3 || word.size() > 2) throw wrong("a C++ dialect such as 17 or 20");
       return fmt::format("{:02}", count_in(word));
     case Kind::Switch:
-      if (is_any(word, {"true", "1", "on", "yes"})) return "true";
-      if (is_any(word, {"false", "0", "off", "no"})) return "false";
+      if (const std::optional<bool> on = parse_switch(word)) return *on ? "true" : "false";
       throw wrong("true or false");
     case Kind::Count:
       if (count_in(word) < 0 || count_in(word) > MostRegisters)

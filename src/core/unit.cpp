@@ -20,8 +20,7 @@ std::string Part::render() const {
 
 Environment compiler_environment() {
   Environment environment;
-  for (const char* name : {"EDG_BASE", "LIBNVVM_NVVM_VERSION", "LLVM_OVERRIDE_PRODUCER", "NVRTCWIZ",
-                           "NVRTC_APPEND_FLAGS", "NVVM_IR_VER_CHK", "NV_NVVM_VERSION"}) {
+  for (const char* name : CompilerVariables) {
     if (const char* value = std::getenv(name)) environment[name] = value;
   }
   return environment;
@@ -51,11 +50,7 @@ std::size_t Unit::size() const {
   return bytes;
 }
 
-std::string Unit::describe() const {
-  Json files = Json::array();
-  for (const Part& part : parts) {
-    if (!part.name.empty()) files.push_back({{"name", part.name}, {"digest", part.text->digest.hex()}});
-  }
+std::vector<std::string> Unit::readable_options() const {
   std::vector<std::string> readable = options;
   for (std::string& option : readable) {
     if (!option.starts_with(PreIncludeOption)) continue;
@@ -63,6 +58,16 @@ std::string Unit::describe() const {
     for (const Part& part : parts) {
       if (part.spelling == spelling) option = std::string(PreIncludeOption) + part.name;
     }
+  }
+  return readable;
+}
+
+std::string Unit::describe() const {
+  Json files = Json::array();
+  for (const Part& part : parts) {
+    if (part.name.empty()) continue;
+    files.push_back({{"name", part.name}, {"digest", part.text->digest.hex()}});
+    if (part.in_toolkit) files.back()["toolkit"] = true;
   }
   const auto library = [](const Library& it) { return Json{{"path", it.path}, {"build_id", it.build_id}}; };
   Json linked = Json::array();
@@ -75,12 +80,14 @@ std::string Unit::describe() const {
     }
   }
   Json json{{"source", source},
-            {"options", readable},
+            {"options", readable_options()},
             {"compiler",
              {{"nvrtc", library(compiler.nvrtc)},
               {"builtins", library(compiler.builtins)},
               {"environment", compiler.environment}}},
             {"files", std::move(files)}};
+  if (!is_link()) json["has_include"] = probed;
+  for (const Member& it : members) json["members"].push_back({{"name", it.label}, {"options", it.options}});
   if (is_link()) {
     json["compiler"]["nvjitlink"] = library(compiler.linker);
     json["linked"] = std::move(linked);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -35,10 +36,13 @@ struct Part {
   std::string name;      ///< What diagnostics call it. Empty for a part that sealing made up.
   TextPtr text;
   std::vector<Edit> edits;  ///< In order, and none overlaps another.
+  bool in_toolkit = false;  ///< Not in the fingerprint.
 
   [[nodiscard]] std::string render() const;
 
-  static auto fields(auto& self) { return std::tie(self.spelling, self.name, self.text, self.edits); }
+  static auto fields(auto& self) {
+    return std::tie(self.spelling, self.name, self.text, self.edits, self.in_toolkit);
+  }
 };
 
 struct Library {
@@ -50,7 +54,12 @@ struct Library {
 
 using Environment = std::map<std::string, std::string>;
 
-/// Those of this process's variables that NVRTC or nvJitLink reads and that may change its output.
+/// The variables that NVRTC or nvJitLink reads and that may change its output.
+inline constexpr std::array CompilerVariables{
+    "EDG_BASE",           "LIBNVVM_NVVM_VERSION", "LLVM_OVERRIDE_PRODUCER", "NVRTCWIZ",
+    "NVRTC_APPEND_FLAGS", "NVVM_IR_VER_CHK",      "NV_NVVM_VERSION"};
+
+/// Those of them that this process has.
 Environment compiler_environment();
 
 struct Compiler {
@@ -80,6 +89,17 @@ struct LinkInput {
   }
 };
 
+/// The options of the kernel's own code, or of a fragment, in a unit that has several. For people.
+struct Member {
+  std::string label;
+  std::vector<std::string> options;
+
+  static auto fields(auto& self) { return std::tie(self.label, self.options); }
+};
+
+/// Ends the name of the made-up source that includes a kernel and its fragments.
+inline constexpr std::string_view JoinedSuffix = " with its fragments";
+
 /// All that one compile or one link depends on. It refers to no source file.
 struct Unit {
   std::vector<Part> parts;  ///< The source, then its headers. A link has none.
@@ -88,21 +108,25 @@ struct Unit {
   std::string arch;
   Output output{};
   Compiler compiler;
-  std::string label;                ///< For people; not in the fingerprint.
-  std::string source;               ///< For people; not in the fingerprint.
-  std::vector<LinkInput> inputs{};  ///< Of a link. The kernel's own comes first.
-  bool must_be_whole = false;       ///< A symbol that nothing defines is an error, whatever the output.
+  std::string label;                  ///< For people; not in the fingerprint.
+  std::string source;                 ///< For people; not in the fingerprint.
+  std::vector<LinkInput> inputs{};    ///< Of a link. The kernel's own comes first.
+  bool must_be_whole = false;         ///< A symbol that nothing defines is an error, whatever the output.
+  std::vector<Member> members{};      ///< The kernel's own comes first.
+  std::vector<std::string> probed{};  ///< For people: the headers that __has_include finds.
 
   [[nodiscard]] bool is_link() const { return !inputs.empty(); }
   [[nodiscard]] Fingerprint fingerprint() const;
   /// Bytes of text: a rough guide to the time that compiling takes.
   [[nodiscard]] std::size_t size() const;
+  /// `options`, with the names of headers in place of their spellings.
+  [[nodiscard]] std::vector<std::string> readable_options() const;
   /// What the fingerprint covers, as the JSON that docs/archive-format.md calls `inputs`.
   [[nodiscard]] std::string describe() const;
 
   static auto fields(auto& self) {
     return std::tie(self.parts, self.options, self.names, self.arch, self.output, self.compiler, self.label,
-                    self.source, self.inputs, self.must_be_whole);
+                    self.source, self.inputs, self.must_be_whole, self.members, self.probed);
   }
 };
 

@@ -15,6 +15,8 @@ enum class Trouble {
   NewerFormat,       ///< A later jitcast wrote a file of the archive.
   Setting,           ///< A setting cannot be meant as it stands.
   Fallback,          ///< A kernel is compiled as one source, because LTO cannot serve.
+  SharedHeader,      ///< Code that is linked together may read one header in two ways.
+  Recording,         ///< A request cannot be recorded.
   ForeignCompiler,   ///< The compiler that ran is not the one that was hashed.
 };
 

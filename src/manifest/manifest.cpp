@@ -1,16 +1,14 @@
 #include "manifest/manifest.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <map>
 #include <optional>
-#include <system_error>
+#include <unordered_set>
 
 #include "core/artifact_data.hpp"
-#include "core/file.hpp"
 #include "core/words.hpp"
 #include "manifest/definitions.hpp"
 
@@ -20,23 +18,22 @@ namespace {
 constexpr std::size_t MaxManifestBytes = std::size_t{64} << 20U;
 
 std::vector<std::string_view> kernel_keys(bool with_module) {
-  std::vector<std::string_view> keys{"name",  "source",      "output", "names",
-                                     "sweep", "may_include", "link",   "deterministic"};
+  std::vector<std::string_view> keys{"output", "names", "sweep", "fragment", "deterministic"};
   if (with_module) keys.emplace_back("module");
-  return with_option_keys(keys);
+  return with_code_keys(keys);
 }
 
-/// An empty one if there is no such key.
-const toml::table& table_under(const toml::table& parent, std::string_view key) {
-  static const toml::table none;
-  const toml::node* node = parent.get(key);
-  return node == nullptr ? none : table_of(*node, key);
-}
-
-toml::table parse_document(std::string text, const std::filesystem::path& path) {
-  toml::table document = parse_toml(std::move(text), path);
-  refuse_unknown_keys(document,
-                      std::vector<std::string_view>{"defaults", "kernel", "modules", "targets", "fragments"});
+/// Only the manifest that was named may pin, or include others.
+toml::table parse_document(ManifestFiles& files, const std::filesystem::path& path, bool is_included) {
+  toml::table document = parse_toml(files.text(path, MaxManifestBytes), path);
+  std::vector<std::string_view> keys(Pins::Keys.begin(), Pins::Keys.end());
+  keys.emplace_back("include");
+  for (const std::string_view key : keys) {
+    if (is_included && document.contains(key))
+      fail_at(document.get(key)->source(), fmt::format("an included manifest cannot have \"{}\"", key));
+  }
+  for (const char* key : {"defaults", "kernel", "modules", "targets", "fragments"}) keys.emplace_back(key);
+  refuse_unknown_keys(document, keys);
   refuse_unknown_keys(table_under(document, "defaults"), kernel_keys(false));
   for (const auto& [name, table] : table_under(document, "modules"))
     refuse_unknown_keys(table_of(table, name.str()), kernel_keys(false));
@@ -149,12 +146,11 @@ class KernelTable {
 
   [[nodiscard]] Request base(Definitions& definitions, const toml::node* arch) const {
     const OptionReader& reader = definitions.reader();
-    const toml::node* source = single("source");
-    if (source == nullptr || string_of(*source, "source").empty())
-      fail_at(own_.source(), "this kernel has no \"source\"");
-    Request request = Request::from_file(reader.folder / expand_home(string_of(*source, "source")));
+    const CodeKeys keys{single("source"), single("text_file"), single("name"), single("inherit")};
+    const bool is_fragment = single("fragment") != nullptr && switch_of(*single("fragment"), "fragment");
+    Request request = is_fragment ? Request::from_fragment(definitions.code_of<Fragment>(keys, own_))
+                                  : definitions.code_of<Request>(keys, own_);
     RequestData& data = RequestData::of(request);
-    Definitions::check_at(data, *source);
     data.place = place_of(own_.source());
     data.defaults = layer_of(*tables_[0], reader, arch);
     data.module = layer_of(*tables_[1], reader, arch);
@@ -164,7 +160,6 @@ class KernelTable {
       data.defaults.change([&] { set_typed(data.defaults, "arch", reader.arch); });
       set_typed(data.own, "arch", reader.arch);
     });
-    if (const toml::node* name = single("name")) request.label(string_of(*name, "name"));
     if (const toml::node* name = single("output")) {
       const std::optional<Output> output = output_named(string_of(*name, "output"));
       if (!output) fail_at(name->source(), R"("output" must be "cubin", "ptx" or "ltoir")");
@@ -182,28 +177,15 @@ class KernelTable {
   std::array<const toml::table*, 3> tables_;
 };
 
-}  // namespace
-
-std::string read_manifest(const std::filesystem::path& path) {
-  try {
-    return File(path, O_RDONLY).read_all(MaxManifestBytes);
-  } catch (const std::system_error& error) {
-    throw Error(ErrorCode::Input, error.what());
-  }
-}
-
-std::vector<ManifestKernel> parse_manifest(std::string text, const std::filesystem::path& path,
-                                           const std::vector<std::string>& archs) {
-  const toml::table document = parse_document(std::move(text), path);
+void add_kernels(const toml::table& document, const std::filesystem::path& path,
+                 const std::vector<std::string>& archs, ManifestFiles& files,
+                 std::vector<ManifestKernel>& kernels) {
   std::vector<Definitions> definitions;
   definitions.reserve(archs.size() + 1);
   for (const std::string& arch : archs)
-    definitions.emplace_back(document, folder_of_manifest(path), TypedOption::named("arch")->checked(arch));
-  if (archs.empty()) definitions.emplace_back(document, folder_of_manifest(path), "");
-  if (!document.contains("kernel"))
-    throw Error(ErrorCode::Input, fmt::format("{}: there is no [[kernel]]", path.native()));
-
-  std::vector<ManifestKernel> kernels;
+    definitions.emplace_back(document, folder_of_manifest(path), TypedOption::named("arch")->checked(arch),
+                             files);
+  if (archs.empty()) definitions.emplace_back(document, folder_of_manifest(path), "", files);
   for (const toml::node* item : items_of(document, "kernel")) {
     const toml::table& own = table_of(*item, "kernel");
     refuse_unknown_keys(own, kernel_keys(true));
@@ -212,12 +194,64 @@ std::vector<ManifestKernel> parse_manifest(std::string text, const std::filesyst
     for (Definitions& it : definitions) table.add_bases(it, bases);
     table.expand(bases, kernels);
   }
-  return kernels;
 }
 
-ManifestNames parse_manifest_names(std::string text, const std::filesystem::path& path) {
-  const toml::table document = parse_document(std::move(text), path);
-  const Definitions definitions(document, folder_of_manifest(path), "");
+std::vector<std::string> included_by(const toml::table& document, const std::filesystem::path& folder,
+                                     ManifestFiles& files) {
+  std::vector<std::string> paths;
+  for (const toml::node* item : items_of(document, "include")) {
+    const std::string& pattern = string_of(*item, "include");
+    try {
+      for (std::string& path : files.matching(path_in(folder, pattern))) {
+        files.text(path, MaxManifestBytes);
+        paths.push_back(std::move(path));
+      }
+    } catch (const Error& error) {
+      fail_at(item->source(), error.what());
+    }
+  }
+  return paths;
+}
+
+/// Processes that record at once may each write a request, and `--arch` can make two equal.
+void drop_recorded_twice(std::vector<ManifestKernel>& kernels) {
+  std::unordered_set<Digest> seen;
+  std::erase_if(kernels, [&](const ManifestKernel& kernel) {
+    const RequestData& data = RequestData::of(kernel.request);
+    return !data.inherits && !seen.insert(data.key).second;
+  });
+}
+
+}  // namespace
+
+std::string read_manifest(const std::filesystem::path& path) {
+  return ManifestFiles().text(path, MaxManifestBytes);
+}
+
+Manifest load_manifest(const std::filesystem::path& file_or_folder, const std::vector<std::string>& archs,
+                       ManifestFiles& files) {
+  const std::filesystem::path path = files.manifest_at(file_or_folder);
+  const toml::table document = parse_document(files, path, false);
+  Manifest manifest{path, Pins::read(document, folder_of_manifest(path)), {}};
+  add_kernels(document, path, archs, files, manifest.kernels);
+  for (const std::string& other : included_by(document, folder_of_manifest(path), files))
+    add_kernels(parse_document(files, other, true), other, archs, files, manifest.kernels);
+  if (manifest.kernels.empty())
+    throw Error(ErrorCode::Input, fmt::format("{}: there is no [[kernel]]", path.native()));
+  drop_recorded_twice(manifest.kernels);
+  return manifest;
+}
+
+std::vector<ManifestKernel> parse_manifest(std::string text, const std::filesystem::path& path,
+                                           const std::vector<std::string>& archs) {
+  ManifestFiles files(path, std::move(text));
+  return load_manifest(path, archs, files).kernels;
+}
+
+ManifestNames load_manifest_names(const std::filesystem::path& path) {
+  ManifestFiles files;
+  const toml::table document = parse_document(files, path, false);
+  const Definitions definitions(document, folder_of_manifest(path), "", files);
   return {definitions.reader().targets, definitions.fragments()};
 }
 

@@ -7,6 +7,8 @@
 
 #include "core/stack.hpp"
 #include "jitcast/request.hpp"
+#include "manifest/files.hpp"
+#include "manifest/pins.hpp"
 
 namespace jitcast {
 
@@ -21,8 +23,18 @@ inline constexpr std::size_t MaxManifestKernels = 100'000;
 /// Throws Error.
 std::string read_manifest(const std::filesystem::path& path);
 
-/// `path` anchors relative paths and names the file in messages. `archs`, if not empty, replaces every
-/// architecture in it. Throws an Error that gives the line.
+struct Manifest {
+  std::filesystem::path path;
+  Pins pins;
+  std::vector<ManifestKernel> kernels;
+};
+
+/// With all that it includes. `archs`, if not empty, replaces every architecture in it. Throws an Error that
+/// gives the line.
+Manifest load_manifest(const std::filesystem::path& file_or_folder, const std::vector<std::string>& archs,
+                       ManifestFiles& files);
+
+/// The kernels, if the file at `path` held `text`.
 std::vector<ManifestKernel> parse_manifest(std::string text, const std::filesystem::path& path,
                                            const std::vector<std::string>& archs = {});
 
@@ -32,7 +44,7 @@ struct ManifestNames {
   std::map<std::string, Fragment> fragments;
 };
 
-/// As `parse_manifest`, but it need have no kernel.
-ManifestNames parse_manifest_names(std::string text, const std::filesystem::path& path);
+/// As `load_manifest`, but it need have no kernel.
+ManifestNames load_manifest_names(const std::filesystem::path& path);
 
 }  // namespace jitcast

@@ -112,6 +112,18 @@ void Channel::all_reduce(std::span<std::uint64_t> values, MPI_Op operation) {
   wait(request);
 }
 
+void Channel::merge_up(const std::function<void(const std::string&)>& take,
+                       const std::function<std::string()>& give) {
+  for (int step = 1; step < size_; step *= 2) {
+    if ((rank_ & step) != 0) {
+      send(rank_ - step, Tag::Up, give());
+      break;
+    }
+    if (rank_ + step < size_) take(receive(rank_ + step, Tag::Up));
+  }
+  flush();
+}
+
 bool Channel::any(bool condition) {
   std::uint64_t value = condition ? 1 : 0;
   all_reduce({&value, 1}, MPI_MAX);

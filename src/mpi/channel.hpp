@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <memory>
 #include <optional>
@@ -62,6 +63,10 @@ class Channel {
   void all_reduce(std::span<std::uint64_t> values, MPI_Op operation);
   /// Collective. Whether `condition` holds on some rank.
   bool any(bool condition);
+  /// Collective. Up a binomial tree to rank 0: each rank `take`s its children's bytes, and then sends what
+  /// `give` returns.
+  void merge_up(const std::function<void(const std::string&)>& take,
+                const std::function<std::string()>& give);
   /// Collective. Waits for the request of a non-blocking call on `comm()`.
   void wait(MPI_Request& request) const;
 

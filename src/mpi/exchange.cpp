@@ -153,10 +153,11 @@ class Exchange {
   }
 
   Note decide(const Fingerprint& fingerprint) {
-    const Turn turn = engine_.tiers().take_turn(misses_.at(fingerprint).bid, warnings_);
+    Miss& miss = misses_.at(fingerprint);
+    const Turn turn = engine_.take_turn(*miss.unit, miss.bid, warnings_);
     if (turn.wait) return {Note::Kind::Later, fingerprint, turn.wait->count()};
-    if (!turn.found) return {Note::Kind::Compile, fingerprint};
-    settle(fingerprint, Answer::stored(turn.found));
+    if (!turn.answer) return {Note::Kind::Compile, fingerprint};
+    settle(fingerprint, *turn.answer);
     return {Note::Kind::Found, fingerprint};
   }
 

@@ -61,6 +61,17 @@ void warn_once(Engine& engine, Channel& leaders, Warnings warnings) {
   engine.reporter().warn(warnings);
 }
 
+/// Shows rank 0's observer each distinct request of the job.
+void observe_once(Engine& engine, Channel& leaders, std::map<Digest, Served> served, Warnings& warnings) {
+  leaders.merge_up([&](const std::string& theirs) { served.merge(decode<decltype(served)>(theirs)); },
+                   [&] { return encode(served); });
+  if (leaders.rank() != 0) return;
+  std::vector<Served> all;
+  all.reserve(served.size());
+  for (auto& [key, it] : served) all.push_back(std::move(it));
+  engine.hooks().observe(all, warnings);
+}
+
 /// Makes every leader forget the files that any of them gives, and returns those.
 KeySet forget_together(Engine& engine, Channel& leaders, KeySet files) {
   if (leaders.any(!files.empty())) leaders.all_reduce(files.words(), MPI_BOR);
@@ -83,7 +94,7 @@ Parcel<Answers> lead(Engine& engine, Topology& topology, const Parcel<Asks>& par
   for (std::size_t at = 0; at < sealed.size(); ++at) {
     if (sealed[at].unit)
       units.push_back({sealed[at].fingerprint, sealed[at].unit, digest_of(list[at]->toolkit)});
-    sealed[at].add_warning(warnings);
+    sealed[at].add_warnings(warnings);
   }
   Progress progress;
   const AnswersByFingerprint by_fingerprint = obtain_in_stages(
@@ -92,16 +103,20 @@ Parcel<Answers> lead(Engine& engine, Topology& topology, const Parcel<Asks>& par
         return run_stage(engine, topology, some, stage, progress, warnings);
       },
       [&](bool holds) { return leaders.any(holds); });
-  engine.tiers().end_batch(warnings);
+  engine.end_batch(warnings);
 
   KeySet failed_files;
+  std::map<Digest, Served> served;
   auto it = sealed.begin();
   for (const auto& [key, ask] : asks) {
     const Answer& answer = reply.items[key] =
         it->unit ? by_fingerprint.at(it->fingerprint).about(ask.snapshot.kernel.source) : it->failure;
     if (!answer.artifact) failed_files.insert(it->consulted);
+    if (answer.artifact && topology.is_observed)
+      served[key] = {ask.snapshot, it->toolkit, ask.toolkit.environment};
     ++it;
   }
+  if (topology.is_observed) observe_once(engine, leaders, std::move(served), warnings);
   reply.failed_files.insert(forget_together(engine, leaders, std::move(failed_files)));
   warn_once(engine, leaders, warnings);
   return reply;

@@ -47,13 +47,14 @@ Topology::Topology(MPI_Comm comm)
   }
 }
 
-void Topology::introduce(const Digest& toolkit, unsigned max_compiles_setting) {
+void Topology::introduce(const Digest& toolkit, unsigned max_compiles_setting, bool observes) {
   check(MPI_Gather(&toolkit, sizeof toolkit, MPI_BYTE, toolkits.data(), sizeof toolkit, MPI_BYTE, 0,
                    node.comm()));
   const cpu_set_t own = allowed_cpus();
   cpu_set_t all{};
   check(MPI_Reduce(&own, &all, sizeof own, MPI_BYTE, MPI_BOR, 0, node.comm()));
   max_compiles = compile_limit(max_compiles_setting, all);
+  if (leaders) is_observed = leaders->any(observes && job.rank() == 0);
 }
 
 }  // namespace jitcast::mpi

@@ -178,7 +178,7 @@ std::vector<Part> Rewriter::finish() {
       return std::tie(a.offset, a.length) < std::tie(b.offset, b.length);
     });
     const Header& it = headers_[header];
-    parts.push_back({spelling_of(header), it.name, it.source->text, std::move(edits)});
+    parts.push_back({spelling_of(header), it.name, it.source->text, std::move(edits), it.in_toolkit});
   }
   std::move(made_.begin(), made_.end(), std::back_inserter(parts));
   for (const auto& [spelling, branches] : spelled_) {

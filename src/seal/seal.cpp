@@ -8,6 +8,7 @@
 #include "core/encoding.hpp"
 #include "core/words.hpp"
 #include "jitcast/error.hpp"
+#include "seal/shared_headers.hpp"
 #include "seal/sources.hpp"
 
 namespace jitcast {
@@ -15,8 +16,8 @@ namespace {
 
 /// What goes into a link: the kernel, and each fragment once.
 struct Members {
-  std::vector<const Piece*> pieces;
-  std::vector<LinkInput> inputs;  ///< For each of `pieces`.
+  std::vector<const Piece*> pieces;  ///< The kernel comes first.
+  std::vector<LinkInput> inputs;     ///< For each of `pieces`.
 };
 
 /// What sealing any piece of one request needs.
@@ -45,7 +46,7 @@ LinkInput seal_input(const Piece& piece, const Context& context) try {
   throw Error(error.code(), fmt::format("{}: {}", error.what(), piece.chain));
 }
 
-Members seal_fragments(const Snapshot& snapshot, const Context& context) {
+Members seal_members(const Snapshot& snapshot, const Context& context) {
   Members members;
   std::map<Digest, std::pair<const Piece*, Fingerprint>> first_calls;
   std::set<Fingerprint> taken;
@@ -63,25 +64,30 @@ Members seal_fragments(const Snapshot& snapshot, const Context& context) {
     members.pieces.push_back(&piece);
     members.inputs.push_back(std::move(input));
   }
+  members.pieces.insert(members.pieces.begin(), &snapshot.kernel);
+  members.inputs.insert(members.inputs.begin(), input_of(snapshot.kernel, false, context));
   return members;
+}
+
+/// Empty if there is none. Of two words for one option, the last counts.
+std::string word_against_lto(const Piece& piece) {
+  std::map<std::string_view, std::string> against;
+  for (const std::string& word : piece.options.words) {
+    const std::string_view name = name_of_word(word);
+    const bool is_off = word.ends_with("=false");
+    if (is_any(name, {"dw", "device-w", "ewp", "extensible-whole-program"})) return word;
+    if (is_any(name, {"rdc", "relocatable-device-code"})) against["rdc"] = is_off ? word : "";
+    if (name == "device-stack-protector") against["protector"] = is_off ? "" : word;
+  }
+  return against["rdc"].empty() ? against["protector"] : against["rdc"];
 }
 
 /// Empty if it can.
 std::string why_lto_cannot_serve(const Snapshot& snapshot) {
   if (snapshot.kernel.options.output == Output::LtoIr) return "nvJitLink cannot write LTO-IR";
-  std::vector<std::string> words = snapshot.kernel.options.words;
-  for (const Piece& piece : snapshot.fragments)
-    words.insert(words.end(), piece.options.words.begin(), piece.options.words.end());
-  for (const std::string& word : words) {
-    const std::string_view name = name_of_word(word);
-    const bool is_off = word.ends_with("=false");
-    if (is_any(name, {"dw", "device-w", "ewp", "extensible-whole-program"}) ||
-        (is_any(name, {"rdc", "relocatable-device-code"}) && is_off) ||
-        (name == "device-stack-protector" && !is_off)) {
-      return fmt::format("the option {} does not go with LTO", word);
-    }
-  }
-  return {};
+  std::string word = word_against_lto(snapshot.kernel);
+  for (const Piece& piece : snapshot.fragments) word = word.empty() ? word_against_lto(piece) : word;
+  return word.empty() ? "" : fmt::format("the option {} does not go with LTO", word);
 }
 
 std::vector<std::string> link_options(const OptionValues& options) {
@@ -98,52 +104,66 @@ std::vector<std::string> link_options(const OptionValues& options) {
 }
 
 Unit seal_link(const Piece& kernel, Members members, const Library& linker, const Context& context) {
-  members.inputs.insert(members.inputs.begin(), input_of(kernel, false, context));
   Compiler compiler = context.toolkit.compiler;
   compiler.linker = linker;
+  std::vector<Member> described;
+  described.reserve(members.inputs.size());
+  for (const LinkInput& it : members.inputs)
+    described.push_back({it.label, it.unit ? it.unit->readable_options() : std::vector<std::string>()});
   return {{},
           link_options(kernel.options),
-          {},
+          members.inputs.front().unit->names,
           kernel.options.arch(),
           kernel.options.output,
           std::move(compiler),
           kernel.label,
           kernel.source,
           std::move(members.inputs),
-          true};
+          true,
+          std::move(described)};
 }
 
 }  // namespace
 
-Unit seal(const Snapshot& snapshot, const ToolkitChoice& choice, FileView& files, KeptInputs& kept,
-          std::string& fallback) {
-  const Toolkit toolkit = find_toolkit(choice, files);
+Unit seal(const Snapshot& snapshot, const Toolkit& toolkit, FileView& files, KeptInputs& kept,
+          Warnings& warnings) {
   const Piece& kernel = snapshot.kernel;
   if (snapshot.is_fragment) return seal_fragment(kernel, toolkit, files);
   if (snapshot.fragments.empty()) return seal_source(kernel, toolkit, files);
 
   const Context context{toolkit, files, kept};
-  Members members = seal_fragments(snapshot, context);
+  Members members = seal_members(snapshot, context);
   const std::string& mode = kernel.options.typed.at("link_mode");
+  const auto check_headers = [&](bool as_one_source) {
+    const std::string doubt = doubt_about_shared_headers(members.pieces, members.inputs, as_one_source);
+    if (!doubt.empty()) warnings.add(Trouble::SharedHeader, doubt);
+  };
   std::string no_lto;
   ErrorCode code = ErrorCode::Input;
   if (mode != "source") {
     no_lto = why_lto_cannot_serve(snapshot);
     if (no_lto.empty()) {
-      if (const auto linker = find_linker(toolkit, files))
+      if (const auto linker = find_linker(toolkit, files)) {
+        check_headers(false);
         return seal_link(kernel, std::move(members), *linker, context);
+      }
       no_lto = fmt::format("{} has no libnvJitLink.so", toolkit.library_dir);
       code = ErrorCode::Toolkit;
     }
     if (mode == "lto") throw Error(code, fmt::format("{}: cannot link by LTO: {}", kernel.source, no_lto));
   }
-  if (const std::string why = why_not_one_source(kernel, members.pieces); !why.empty()) {
+  const std::vector<const Piece*> fragments(members.pieces.begin() + 1, members.pieces.end());
+  if (const std::string why = why_not_one_source(kernel, fragments); !why.empty()) {
     const std::string either = no_lto.empty() ? "" : fmt::format("link by LTO, because {}, nor ", no_lto);
     throw Error(code,
                 fmt::format("{}: cannot {}compile as one source, because {}", kernel.source, either, why));
   }
-  Unit unit = seal_as_one_source(kernel, members.pieces, toolkit, files);
-  fallback = no_lto;
+  Unit unit = seal_as_one_source(kernel, fragments, toolkit, files);
+  check_headers(true);
+  if (!no_lto.empty()) {
+    warnings.add(Trouble::Fallback, fmt::format("{} and its fragments are compiled as one source, because {}",
+                                                kernel.label, no_lto));
+  }
   return unit;
 }
 

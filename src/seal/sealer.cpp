@@ -53,6 +53,7 @@ std::vector<std::string> Sealer::pre_includes(const Piece& piece, std::size_t so
     const Inclusion found = headers_.include({pre.spelling, false}, from, false);
     if (!found.header)
       throw Error(ErrorCode::Input, fmt::format("{}: --pre-include: {}", piece.source, found.problem));
+    note(source, found);
     spellings.push_back(rewriter_.spelling_of(*found.header));
   }
   return spellings;
@@ -64,14 +65,37 @@ void Sealer::follow_all() {
     while (followed < headers_.size()) follow(followed++);
     for (MacroInclude& it : by_macro_) it.candidates = candidates(it);
   }
-  for (const MacroInclude& it : by_macro_)
+  for (const MacroInclude& it : by_macro_) {
     rewriter_.include_by_macro(it.header, *it.directive, it.candidates);
+    for (const Candidate& candidate : it.candidates) note(it.header, candidate.inclusion);
+  }
 
   ProbeFinder finder(macros_);
   for (std::size_t header = 0; header < headers_.size(); ++header) {
     for (ProbingLine& line : finder.find(*headers_[header].source, headers_[header].in_toolkit))
       answer(header, line);
   }
+}
+
+void Sealer::note(std::size_t includer, const Inclusion& inclusion) {
+  if (inclusion.header && !headers_[*inclusion.header].in_toolkit)
+    includes_.emplace(includer, *inclusion.header);
+}
+
+std::map<Digest, SourcePtr> Sealer::reached_from(std::size_t index) const {
+  std::map<Digest, SourcePtr> texts;
+  std::set<std::size_t> seen{index};
+  for (std::vector<std::size_t> open{index}; !open.empty();) {
+    const auto [first, end] = includes_.equal_range(open.back());
+    open.pop_back();
+    for (auto it = first; it != end; ++it) {
+      if (!seen.insert(it->second).second) continue;
+      const SourcePtr& source = headers_[it->second].source;
+      texts.emplace(source->text->digest, source);
+      open.push_back(it->second);
+    }
+  }
+  return texts;
 }
 
 void Sealer::follow(std::size_t index) {
@@ -85,7 +109,9 @@ void Sealer::follow(std::size_t index) {
   macros_.add(*header.source, header.in_toolkit ? DefinedIn::Toolkit : DefinedIn::UserFile);
   for (const Include& directive : header.source->scan.includes) {
     if (directive.header) {
-      rewriter_.include(index, directive, headers_.include(*directive.header, header, directive.next));
+      const Inclusion inclusion = headers_.include(*directive.header, header, directive.next);
+      rewriter_.include(index, directive, inclusion);
+      note(index, inclusion);
     } else {
       by_macro_.push_back({index, &directive, {}});
     }
@@ -131,18 +157,22 @@ void Sealer::answer(std::size_t index, ProbingLine& line) {
     int found = 0;
     int absent = 0;
   };
+  const auto exists = [&](const Probe& probe) {
+    const bool found = headers_.exists(probe.header, header, probe.next);
+    if (found) probed_.insert(probe.header.spelling);
+    return found;
+  };
   std::map<std::size_t, Operand> operands;
   for (const Probe& probe : line.probes) {
     if (!probe.operand || !line.complete) continue;
     Operand& operand = operands.try_emplace(probe.operand->begin, Operand{*probe.operand}).first->second;
-    ++(headers_.exists(probe.header, header, probe.next) ? operand.found : operand.absent);
+    ++(exists(probe) ? operand.found : operand.absent);
   }
   std::erase_if(operands, [](const auto& it) { return it.second.found > 0 && it.second.absent > 0; });
   for (const auto& [begin, operand] : operands) rewriter_.answer(index, operand.span, operand.found > 0);
   for (const Probe& probe : line.probes) {
     if (probe.operand && operands.contains(probe.operand->begin)) continue;
-    rewriter_.answer_by_spelling(index, line.offset, probe.header,
-                                 headers_.exists(probe.header, header, probe.next));
+    rewriter_.answer_by_spelling(index, line.offset, probe.header, exists(probe));
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,6 +28,10 @@ class Sealer {
   /// Adds all that the sources include, at any remove.
   void follow_all();
 
+  /// The texts of all that the source at `index` includes, at any remove, but for the toolkit's.
+  [[nodiscard]] std::map<Digest, SourcePtr> reached_from(std::size_t index) const;
+  /// The headers that __has_include finds, as they are spelled.
+  [[nodiscard]] std::vector<std::string> probed() const { return {probed_.begin(), probed_.end()}; }
   Headers& headers() { return headers_; }
   Rewriter& rewriter() { return rewriter_; }
 
@@ -36,6 +42,7 @@ class Sealer {
     std::vector<Candidate> candidates;
   };
 
+  void note(std::size_t includer, const Inclusion& inclusion);
   void follow(std::size_t index);
   std::vector<Candidate> candidates(const MacroInclude& site);
   void answer(std::size_t index, ProbingLine& line);
@@ -45,6 +52,8 @@ class Sealer {
   std::vector<SourcePtr> predefined_;
   Macros macros_;
   std::vector<MacroInclude> by_macro_;
+  std::multimap<std::size_t, std::size_t> includes_;  ///< Outside the toolkit.
+  std::set<std::string> probed_;
   bool trigraphs_;
 };
 

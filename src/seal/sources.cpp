@@ -67,6 +67,12 @@ std::set<std::string> words_that_matter(const Piece& piece) {
     if (option.reach == TypedOption::Reach::Code)
       words.insert(fmt::format("{} = {}", option.name, piece.options.typed.find(option.name)->second));
   }
+  // NVRTC's built-in header defines assert before any source is read.
+  for (const Define& define : piece.options.defines) {
+    if (define.name != "NDEBUG") continue;
+    words.erase(define.name);
+    if (!define.undefine) words.insert(define.name);
+  }
   for (const std::string& word : piece.options.words) {
     const std::string_view name = name_of_word(word);
     if (!is_any(name, {"minimal", "w", "disable-warnings"}) && !name.starts_with("diag-") &&
@@ -76,17 +82,37 @@ std::set<std::string> words_that_matter(const Piece& piece) {
   return words;
 }
 
-/// The macros that `sources` define and no header does. Those of a header must stay, as its guard does.
-std::vector<std::set<std::string>> private_macros(const Headers& headers,
-                                                  const std::vector<std::size_t>& sources) {
+/// For each of `sources`, the macros that end with it: those that it and its headers define. A header that a
+/// later source includes too, or the toolkit's, may not be read again, so its macros stay.
+std::vector<std::set<std::string>> ending_macros(Sealer& sealer, const std::vector<std::size_t>& sources) {
+  const Headers& headers = sealer.headers();
+  std::vector<std::map<Digest, SourcePtr>> reached;
+  std::map<Digest, std::size_t> last_includers;
+  for (std::size_t at = 0; at < sources.size(); ++at) {
+    for (const auto& header : reached.emplace_back(sealer.reached_from(sources[at])))
+      last_includers[header.first] = at;
+  }
+  std::set<std::string> of_toolkit;
+  for (std::size_t header = 0; header < headers.size(); ++header) {
+    if (!headers[header].in_toolkit) continue;
+    for (const Definition& it : headers[header].source->scan.definitions) of_toolkit.insert(it.name);
+  }
+
   std::vector<std::set<std::string>> macros(sources.size());
+  std::map<Digest, SourcePtr> read;
   for (std::size_t at = 0; at < sources.size(); ++at) {
     for (const Definition& it : headers[sources[at]].source->scan.definitions) macros[at].insert(it.name);
-  }
-  for (std::size_t header = sources.back() + 1; header < headers.size(); ++header) {
-    for (const Definition& it : headers[header].source->scan.definitions) {
-      for (std::set<std::string>& names : macros) names.erase(it.name);
+    read.merge(reached[at]);
+    std::set<std::string> staying;
+    for (const auto& [digest, header] : read) {
+      const std::size_t last = last_includers.at(digest);
+      if (last < at) continue;
+      for (const Definition& it : header->scan.definitions)
+        (last == at ? macros[at] : staying).insert(it.name);
     }
+    std::erase_if(macros[at], [&](const std::string& name) {
+      return staying.contains(name) || of_toolkit.contains(name);
+    });
   }
   return macros;
 }
@@ -100,6 +126,7 @@ Unit seal_source(const Piece& piece, const Toolkit& toolkit, FileView& files) {
     unit.options.push_back(std::string(PreIncludeOption).append(spelling));
   sealer.follow_all();
   unit.parts = sealer.rewriter().finish();
+  unit.probed = sealer.probed();
   return unit;
 }
 
@@ -143,7 +170,7 @@ Unit seal_as_one_source(const Piece& kernel, const std::vector<const Piece*>& fr
   pieces.push_back(&kernel);
   Sealer sealer(kernel.options, toolkit, files);
   sealer.headers().add_blank(std::filesystem::path(kernel.source).filename().native() +
-                             " with its fragments");
+                             std::string(JoinedSuffix));
   std::vector<std::size_t> sources;
   sources.reserve(pieces.size());
   for (const Piece* piece : pieces) sources.push_back(sealer.add(*piece));
@@ -154,7 +181,7 @@ Unit seal_as_one_source(const Piece& kernel, const std::vector<const Piece*>& fr
   }
   sealer.follow_all();
 
-  const std::vector<std::set<std::string>> macros = private_macros(sealer.headers(), sources);
+  const std::vector<std::set<std::string>> macros = ending_macros(sealer, sources);
   std::string text;
   const Piece* before = &kernel;
   for (std::size_t at = 0; at < pieces.size(); ++at) {
@@ -171,6 +198,10 @@ Unit seal_as_one_source(const Piece& kernel, const std::vector<const Piece*>& fr
 
   Unit unit = unit_of(kernel, toolkit);
   unit.parts = sealer.rewriter().finish();
+  unit.probed = sealer.probed();
+  unit.members.push_back({kernel.label, {}});
+  for (const Piece* piece : fragments)
+    unit.members.push_back({piece->label, unit_of(*piece, toolkit).options});
   unit.must_be_whole = unit.output != Output::LtoIr;
   // NVRTC makes up a variable that is declared and never defined, and only this warning tells of it.
   std::erase_if(unit.options, [](const std::string& word) {

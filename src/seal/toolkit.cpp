@@ -76,7 +76,7 @@ Toolkit find_toolkit(const ToolkitChoice& choice, FileView& files) {
       std::optional<Compiler> compiler = find_compiler(join_path(root, libraries), files);
       if (!compiler) continue;
       compiler->environment = choice.environment;
-      return {std::move(*compiler), find_include_dirs(root, files), join_path(root, libraries)};
+      return {std::move(*compiler), find_include_dirs(root, files), join_path(root, libraries), root};
     }
   }
   throw Error(

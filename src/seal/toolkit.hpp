@@ -26,6 +26,7 @@ struct Toolkit {
   Compiler compiler;
   std::vector<std::string> include_dirs;
   std::string library_dir;
+  std::string folder;
 };
 
 /// Identifies NVRTC without mapping it. Throws Error.

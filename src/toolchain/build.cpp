@@ -9,6 +9,7 @@
 #include <future>
 
 #include "core/clock.hpp"
+#include "core/environment.hpp"
 #include "toolchain/compile.hpp"
 #include "toolchain/link.hpp"
 #include "toolchain/nvjitlink.hpp"
@@ -35,7 +36,7 @@ ArtifactData build_here(const Unit& unit, Runs& runs) {
   if (compiler_environment() != unit.compiler.environment) {
     artifact.mismatch = "a variable that NVRTC reads has changed since the cache was made";
   }
-  artifact.provenance = {host_name(), -1, seconds_since_1970()};
+  artifact.provenance = {host_name(), -1, seconds_since_1970(), 0, user_name(), variable("SLURM_JOB_ID")};
   const Clock::time_point start = Clock::now();
   ++(unit.is_link() ? runs.links : runs.compiles);
   if (unit.is_link()) {

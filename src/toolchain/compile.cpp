@@ -6,7 +6,7 @@
 #include "jitcast/error.hpp"
 #include "toolchain/library.hpp"
 #include "toolchain/nvrtc.hpp"
-#include "toolchain/unresolved.hpp"
+#include "toolchain/symbols.hpp"
 
 namespace jitcast {
 namespace {

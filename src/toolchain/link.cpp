@@ -7,7 +7,7 @@
 #include "jitcast/error.hpp"
 #include "toolchain/library.hpp"
 #include "toolchain/nvjitlink.hpp"
-#include "toolchain/unresolved.hpp"
+#include "toolchain/symbols.hpp"
 
 namespace jitcast {
 namespace {
@@ -58,6 +58,7 @@ class Link {
   void check(NvJitLink::Status status, ErrorCode code, std::string_view what) const {
     if (status == NvJitLink::Success) return;
     const std::string said = text(linker_.error_log);
+    refuse_defined_twice(said, joined_);
     throw Error(code,
                 fmt::format("does not link for {}: {}:\n{}", arch_, what,
                             trim(said).empty() ? fmt::format("error {}", status) : std::string(trim(said))));
@@ -90,6 +91,7 @@ void link(const Unit& unit, ArtifactData& artifact) {
   std::vector<std::string> options{"-arch=" + unit.arch, "-lto"};
   if (unit.output == Output::Ptx) options.emplace_back("-ptx");
   options.insert(options.end(), unit.options.begin(), unit.options.end());
+  refuse_defined_twice(unit.inputs);
   Link link(linker, unit);
   link.begin(options);
   for (const LinkInput& input : unit.inputs) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "upkeep/uses.hpp"
 
@@ -37,6 +38,24 @@ std::vector<IndexRow> distinct_rows(const std::vector<StoredFile>& files) {
 void sort_by_offset(std::vector<IndexRow>& rows) {
   std::sort(rows.begin(), rows.end(),
             [](const IndexRow& a, const IndexRow& b) { return a.extent.offset < b.extent.offset; });
+}
+
+void each_artifact(Tour& tour, const std::vector<StoredFile>& files,
+                   const std::function<void(const ArtifactData&)>& visit) {
+  std::unordered_set<Fingerprint> seen;
+  for (const StoredFile& file : files) {
+    const std::string path = tour.folder() / file.name;
+    std::optional<Pack> pack;
+    if (!file.entry && tour.on_file(file.name, [&] { pack.emplace(path); }) != Tour::Outcome::Done) continue;
+    for (const IndexRow& row : file.rows) {
+      if (seen.contains(row.fingerprint)) continue;
+      tour.on_file(file.name, [&] {
+        const std::string bytes = pack ? pack->copy_of(row) : read_entry(File(path, O_RDONLY | O_NONBLOCK));
+        visit(decode_entry(bytes, row.fingerprint).artifact);
+        seen.insert(row.fingerprint);
+      });
+    }
+  }
 }
 
 Totals totals_of(Tour& tour, const std::vector<StoredFile>& files) {

@@ -22,6 +22,10 @@ std::vector<IndexRow> distinct_rows(const std::vector<StoredFile>& files);
 /// So that a pack is read from front to back.
 void sort_by_offset(std::vector<IndexRow>& rows);
 
+/// Reads one sound copy of each kernel of `files`.
+void each_artifact(Tour& tour, const std::vector<StoredFile>& files,
+                   const std::function<void(const ArtifactData&)>& visit);
+
 /// What an archive holds.
 struct Totals {
   std::uint64_t kernels = 0;

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "cache/engine.hpp"
+#include "commands.hpp"
+#include "manifest/manifest.hpp"
+#include "report.hpp"
+#include "workers.hpp"
+
+namespace jitcast::cli {
+
+/// The steps of `warm` that are the same alone and under MPI.
+class Replay {
+ public:
+  /// Starts the clock of the deadline. Throws Error.
+  Replay(CommonArguments common, const WarmArguments& arguments);
+
+  /// Also gives this process the compiler's variables that the manifest pins. Throws Error.
+  void load(ManifestFiles& files);
+  /// The command line, over the manifest's pins, over the rest. `speaks` is false on all ranks but one.
+  Config configure(const std::vector<ConfigFile>& files, bool speaks);
+  /// `in_parallel` asks for processes to compile in, which a deadline needs anyway.
+  Hooks hooks(bool in_parallel);
+
+  [[nodiscard]] std::vector<Request> requests() const;
+  [[nodiscard]] Report report_of(const std::vector<Result>& results, const Counters& counters) const;
+  /// What a run would find. Writes nothing.
+  [[nodiscard]] Report dry_run(const Config& config) const;
+  /// Ends --stage on this node, and notes in `report` how it went.
+  void stage(Report& report) const;
+  /// Prints, and packs the shared archive if that is due.
+  void conclude(const Config& config, const Report& report) const;
+
+  [[nodiscard]] const WarmArguments& arguments() const { return arguments_; }
+
+ private:
+  CommonArguments common_;
+  const WarmArguments& arguments_;
+  std::optional<Clock::time_point> deadline_;
+  Workers workers_;
+  Manifest manifest_;
+  bool warned_ = false;
+};
+
+ExitStatus warm_alone(Replay& replay);
+/// In with_mpi.cpp or without_mpi.cpp, whichever is built.
+ExitStatus warm_together(Replay& replay);
+
+}  // namespace jitcast::cli

@@ -1,0 +1,13 @@
+#include "replay.hpp"
+#include "terminal.hpp"
+
+namespace jitcast::cli {
+
+ExitStatus warm_together(Replay& replay) {
+  if (replay.arguments().mpi) throw Error(ErrorCode::Input, "this jitcast was built without MPI");
+  print_warning(
+      "this jitcast was built without MPI, so each rank works alone; --no-mpi says that this is meant");
+  return warm_alone(replay);
+}
+
+}  // namespace jitcast::cli

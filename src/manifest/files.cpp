@@ -1,0 +1,46 @@
+#include "manifest/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "core/file.hpp"
+#include "jitcast/error.hpp"
+
+namespace jitcast {
+
+std::filesystem::path ManifestFiles::manifest_at(const std::filesystem::path& path) {
+  std::filesystem::path inside = path / ManifestName;
+  std::error_code ignored;
+  if (texts_.contains(path)) return path;
+  return texts_.contains(inside) || std::filesystem::is_directory(path, ignored) ? inside : path;
+}
+
+const std::string& ManifestFiles::text(const std::filesystem::path& path, std::size_t limit) try {
+  if (const auto known = texts_.find(path); known != texts_.end()) return known->second;
+  std::string bytes = File(path, O_RDONLY).read_all(limit);
+  return texts_[path] = std::move(bytes);
+} catch (const std::system_error& error) {
+  throw Error(ErrorCode::Input, error.what());
+}
+
+std::vector<std::string> ManifestFiles::matching(const std::filesystem::path& pattern) {
+  const std::string leaf = pattern.filename();
+  if (leaf.find_first_of("*?") == std::string::npos) return {pattern};
+  const auto [known, is_new] = matches_.try_emplace(pattern);
+  std::vector<std::string>& paths = known->second;
+  if (!is_new) return paths;
+  std::error_code failure;
+  for (const std::string& name : names_in(pattern.parent_path(), failure)) {
+    if (::fnmatch(leaf.c_str(), name.c_str(), FNM_PERIOD) == 0) paths.push_back(pattern.parent_path() / name);
+  }
+  if (failure)
+    throw Error(ErrorCode::Input,
+                fmt::format("cannot list {}: {}", pattern.parent_path().native(), failure.message()));
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+}  // namespace jitcast

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "cache/hooks.hpp"
+#include "jitcast/settings.hpp"
+
+namespace jitcast {
+
+/// Writes what it sees to the folder `settings.record`; null if that is empty. `settings` are a Config's.
+///
+/// Any number of processes may share the folder. The first writes manifest.toml, and each later call that has
+/// more writes a file which that includes. No file is ever changed, and its name follows from its contents,
+/// so equal requests make the same files however many ranks ask.
+Observer recorder_for(const Settings& settings);
+
+}  // namespace jitcast

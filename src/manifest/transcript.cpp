@@ -1,0 +1,134 @@
+#include "manifest/transcript.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <sstream>
+
+#include "core/artifact_data.hpp"
+#include "core/image.hpp"
+
+namespace jitcast {
+namespace {
+
+void check_text(std::string_view text) {
+  if (!is_utf8(text))
+    throw Error(ErrorCode::Input, fmt::format("\"{}\" is not UTF-8, as TOML must be", printable(text)));
+}
+
+void check_all(const toml::node& node) {
+  if (const auto* text = node.as_string()) check_text(text->get());
+  if (const toml::array* list = node.as_array()) std::for_each(list->begin(), list->end(), check_all);
+  if (const toml::table* table = node.as_table()) {
+    for (const auto& [key, value] : *table) {
+      check_text(key.str());
+      check_all(value);
+    }
+  }
+}
+
+template <class Node>
+void add_if_any(toml::table& table, std::string_view key, Node node) {
+  if (!node.empty()) table.insert(key, std::move(node));
+}
+
+toml::array array_of(const std::vector<std::string>& items) {
+  toml::array list;
+  for (const std::string& item : items) list.push_back(item);
+  return list;
+}
+
+void add_typed(toml::table& table, const OptionValues& options, bool is_callee) {
+  for (const TypedOption& option : TypedOptions) {
+    const std::string& value = options.typed.find(option.name)->second;
+    const bool is_implied = options.is_on("fast_math") && !option.with_fast_math.empty();
+    const bool is_the_kernels =
+        option.kind == TypedOption::Kind::Arch || option.reach == TypedOption::Reach::Kernel;
+    if (value == (is_implied ? option.with_fast_math : option.initial) || (is_callee && is_the_kernels))
+      continue;
+    if (option.kind == TypedOption::Kind::Switch) {
+      table.insert(option.name, value == "true");
+    } else {
+      table.insert(option.name, value);
+    }
+  }
+}
+
+void add_untyped(toml::table& table, const OptionValues& options) {
+  std::vector<std::string> words = options.words;
+  if (!options.search_beside) words.emplace_back("--no-source-include");
+  std::map<std::string, int> mentions;
+  for (const Define& define : options.defines) ++mentions[define.name];
+  toml::table defines;
+  for (const Define& define : options.defines) {
+    // A table has no order, and no way to say -U.
+    if (define.undefine || mentions[define.name] > 1) {
+      words.push_back(define.word());
+    } else {
+      defines.insert(define.name + define.parameters, define.value);
+    }
+  }
+  toml::array pre_includes;
+  for (const PreInclude& it : options.pre_includes)
+    pre_includes.push_back(
+        toml::table{{"header", it.spelling}, {"from", it.folder.empty() ? "/" : it.folder}});
+  add_if_any(table, "options", array_of(words));
+  add_if_any(table, "defines", std::move(defines));
+  add_if_any(table, "include_dirs", array_of(options.include_dirs));
+  add_if_any(table, "pre_includes", std::move(pre_includes));
+}
+
+toml::table table_for(const Piece& piece, bool is_callee, std::map<std::string, TextPtr>& files) {
+  const auto store = [&](const TextPtr& text, std::string_view extension) {
+    return files.try_emplace(fmt::format("{}/{}.{}", TextFolder, text->digest.hex(), extension), text)
+        .first->first;
+  };
+  toml::table table{{"name", piece.label}, {"source", piece.source}, {"inherit", false}};
+  if (piece.text) {
+    constexpr std::array Extensions{"cu", "cubin", "ptx", "ltoir", "fatbin"};
+    const auto kind = piece.is_image ? static_cast<std::size_t>(kind_of(piece.text->bytes)) : 0;
+    table.insert("text_file", store(piece.text, Extensions.at(kind)));
+  }
+  add_typed(table, piece.options, is_callee);
+  if (piece.is_image) return table;
+  add_untyped(table, piece.options);
+  toml::table headers;
+  for (const auto& [spelling, text] : piece.headers) headers.insert(spelling, store(text, "h"));
+  add_if_any(table, "headers", std::move(headers));
+  add_if_any(table, "names", array_of(piece.names));
+  add_if_any(table, "may_include", array_of(piece.may_include));
+  return table;
+}
+
+}  // namespace
+
+std::string toml_text(const toml::table& table) {
+  check_all(table);
+  std::ostringstream text;
+  text << toml::toml_formatter(table, toml::format_flags::allow_unicode_strings) << '\n';
+  return text.str();
+}
+
+Transcript Transcript::of(const Snapshot& snapshot) {
+  Transcript transcript;
+  toml::table kernel = table_for(snapshot.kernel, false, transcript.files);
+  const OptionValues& options = snapshot.kernel.options;
+  // The usual output is left to the architecture, which `warm --arch` may replace.
+  if (snapshot.is_fragment) {
+    kernel.insert("fragment", true);
+  } else if (options.output != (options.arch().starts_with("compute_") ? Output::Ptx : Output::Cubin)) {
+    kernel.insert("output", output_name(options.output));
+  }
+  toml::array links;
+  for (const Piece& fragment : snapshot.fragments)
+    links.push_back(table_for(fragment, true, transcript.files));
+  add_if_any(kernel, "link", std::move(links));
+  toml::array kernels;
+  kernels.push_back(std::move(kernel));
+  const std::string text = toml_text(toml::table{{"kernel", std::move(kernels)}});
+  transcript.text = fmt::format("# Request {}\n{}", Digest::of(text).hex(), text);
+  return transcript;
+}
+
+}  // namespace jitcast

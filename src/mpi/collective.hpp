@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "cache/engine.hpp"
+#include "mpi/topology.hpp"
+
+namespace jitcast::mpi {
+
+/// What an mpi::Cache is, with the parts that only the program needs. Its methods are collective as those
+/// are.
+class Collective {
+ public:
+  using Configure = std::function<Config(const std::vector<ConfigFile>& files)>;
+
+  /// The observer is the recorder that the settings ask for, whatever `hooks` has.
+  Collective(MPI_Comm comm, const Configure& configure, const Hooks& hooks = {});
+
+  std::vector<Result> get_all(std::span<const Request> requests);
+  void refresh();
+
+  Engine& engine() { return engine_; }
+  [[nodiscard]] const Config& config() const { return config_; }
+  [[nodiscard]] bool leads_node() const { return topology_.leaders.has_value(); }
+
+ private:
+  Topology topology_;
+  Config config_;
+  Engine engine_;
+  Digest identity_;  ///< Equal on ranks where equal requests lead to one unit.
+};
+
+}  // namespace jitcast::mpi

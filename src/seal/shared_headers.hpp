@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/snapshot.hpp"
+#include "core/unit.hpp"
+
+namespace jitcast {
+
+/// If two of `pieces` include a header that names a macro on which they differ, a warning about that; else
+/// nothing. A link keeps one copy of the header's inline functions, and one source reads it once. `inputs`
+/// has each piece sealed on its own.
+std::string doubt_about_shared_headers(const std::vector<const Piece*>& pieces,
+                                       const std::vector<LinkInput>& inputs, bool as_one_source);
+
+}  // namespace jitcast
