@@ -1,7 +1,8 @@
 # What the project's own code needs beyond the public headers.
 add_library(jitcast_internal INTERFACE)
 target_include_directories(jitcast_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(jitcast_internal INTERFACE fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads)
+target_link_libraries(jitcast_internal INTERFACE fmt::fmt nlohmann_json::nlohmann_json
+  tomlplusplus::tomlplusplus Threads::Threads)
 
 add_library(jitcast SHARED
   core/artifact.cpp core/build_id.cpp core/cubin.cpp core/difference.cpp core/digest.cpp core/environment.cpp
@@ -13,7 +14,7 @@ add_library(jitcast SHARED
   seal/macros.cpp seal/probes.cpp seal/rewriter.cpp seal/scan.cpp
   seal/seal.cpp seal/sealer.cpp seal/shared_headers.cpp seal/sources.cpp seal/toolkit.cpp
   toolchain/build.cpp toolchain/compile.cpp toolchain/library.cpp toolchain/link.cpp
-  toolchain/nvjitlink.cpp toolchain/nvrtc.cpp toolchain/symbols.cpp
+  toolchain/nvjitlink.cpp toolchain/nvrtc.cpp toolchain/symbols.cpp toolchain/threads.cpp
   archive/archive.cpp archive/claims.cpp archive/entry.cpp archive/folder.cpp
   archive/hdf5_layout.cpp archive/heartbeat.cpp archive/names.cpp
   archive/pack.cpp archive/use.cpp archive/user_block.cpp

@@ -38,17 +38,21 @@ target_compile_definitions(test_support PUBLIC
   JITCAST_MPIEXEC="${MPIEXEC_EXECUTABLE}"
   JITCAST_PROGRAM="$<TARGET_FILE:jitcast_cli>"
   JITCAST_EXAMPLE="$<TARGET_FILE:jitcast-startup>"
+  JITCAST_GENERATED="$<TARGET_FILE:jitcast-generated>"
+  JITCAST_WITHOUT_MPI="$<TARGET_FILE:jitcast-without-mpi>"
   JITCAST_SOLVER="$<TARGET_FILE:jitcast-solver>"
   JITCAST_TEST_JOB="$<TARGET_FILE:jitcast-test-job>")
 
 add_executable(jitcast-tests
-  apps/link_test.cpp apps/program_test.cpp apps/upkeep_test.cpp
+  apps/inspect_test.cpp apps/link_test.cpp apps/program_test.cpp apps/replay_test.cpp apps/upkeep_test.cpp
   archive/archive_test.cpp archive/format_test.cpp archive/host_test.cpp
   archive/names_test.cpp archive/pack_test.cpp
-  cache/cache_test.cpp cache/tiers_test.cpp core/quantity_test.cpp core/request_test.cpp core/text_test.cpp
+  cache/cache_test.cpp cache/explain_test.cpp cache/tiers_test.cpp
+  core/quantity_test.cpp core/request_test.cpp core/text_test.cpp
   config/config_test.cpp config/levels_test.cpp core/scope_test.cpp
   link/images_test.cpp link/linking_test.cpp link/lto_test.cpp link/targets_test.cpp
-  manifest/manifest_test.cpp mpi/decisions_test.cpp mpi/job_test.cpp seal/fingerprint_test.cpp
+  manifest/manifest_test.cpp manifest/recording_test.cpp
+  mpi/decisions_test.cpp mpi/job_test.cpp seal/fingerprint_test.cpp
   seal/leaks_test.cpp seal/same_code_test.cpp seal/scan_test.cpp toolchain/compile_test.cpp
   upkeep/gc_test.cpp upkeep/policy_test.cpp upkeep/tour_test.cpp upkeep/verify_test.cpp)
 target_link_libraries(jitcast-tests PRIVATE test_support HDF5::HDF5 GTest::gmock_main)
@@ -114,11 +118,16 @@ add_launched_test(Gluster.Jobs ${cluster} --gluster --
 foreach(suite Claiming Faults Injected Soak Users)
   add_launched_test(Gluster.${suite} ${cluster} --gluster -- $<TARGET_FILE:jitcast-shared-tests> --gtest_filter=${suite}*)
 endforeach()
+add_launched_test(Slurm ${cluster} --gluster --slurm --
+  ${CMAKE_CURRENT_SOURCE_DIR}/slurm/check ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${JITCAST_DEFAULT_TOOLKIT})
+add_launched_test(Install.WithoutMpi ${CMAKE_CURRENT_SOURCE_DIR}/install/without-mpi
+  ${CMAKE_COMMAND} ${PROJECT_SOURCE_DIR} ${CMAKE_CXX_COMPILER})
 add_launched_test(Fuzz ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run ${PROJECT_BINARY_DIR}/fuzz -seed=1 -runs=20000)
 add_launched_test(Scopes.UnderThreadSanitizer ${CMAKE_CURRENT_SOURCE_DIR}/race-check
   ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
 add_launched_test(Install ${CMAKE_CURRENT_SOURCE_DIR}/install/check
   ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER} ${MPI_CXX_COMPILER} ${MPIEXEC_EXECUTABLE})
-add_dependencies(jitcast-tests counting_nvrtc jitcast_cli jitcast-solver jitcast-startup jitcast-test-job)
+add_dependencies(jitcast-tests counting_nvrtc jitcast_cli jitcast-generated jitcast-solver jitcast-startup
+  jitcast-test-job jitcast-without-mpi)
 add_dependencies(jitcast-shared-tests counting_nvrtc jitcast_cli)
 add_dependencies(jitcast-rank-tests counting_nvrtc)

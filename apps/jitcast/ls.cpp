@@ -16,8 +16,8 @@ class Filter {
  public:
   explicit Filter(const ListArguments& arguments) : arguments_(arguments) {
     const auto ago = [](const char* flag, const std::string& time) {
-      const auto then = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch());
-      return (then - duration_of(flag, time)).count();
+      const auto now = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch());
+      return std::chrono::duration<double>(now - duration_of(flag, time)).count();
     };
     if (arguments.newer_than) earliest_ = ago("--newer-than", *arguments.newer_than);
     if (arguments.older_than) latest_ = ago("--older-than", *arguments.older_than);

@@ -41,7 +41,8 @@ void print_text(const ArtifactData& artifact, const Json& inputs, bool all_files
       {"arch", artifact.arch},
       {"output", fmt::format("{}, {}", output_name(artifact.output), counted(artifact.image.size(), "byte"))},
       {"compiled", maker_text(artifact.provenance)},
-      {"compiler", library_text(compiler.at("nvrtc"))}};
+      {"compiler", library_text(compiler.at("nvrtc"))},
+      {"builtins", library_text(compiler.at("builtins"))}};
   if (compiler.contains("nvjitlink")) rows.push_back({"linker", library_text(compiler.at("nvjitlink"))});
   for (const Json& input : inputs.value("linked", Json::array())) {
     rows.push_back({"linked", fmt::format("{} {}", input.at("fingerprint").get<std::string>(),

@@ -68,7 +68,7 @@ Explainer::Sketch Explainer::Sketch::of(const Facts& facts, double made) {
   std::size_t headers = 0;
   for (const auto& [fact, value] : facts.values) {
     const std::pair hashed{digest_of(fact.kind, fact.fragment, fact.name).low, Digest::of(value).low};
-    if (fact.kind == FactKind::Source) sketch.identity[2] = hashed.second;
+    if (fact.kind == FactKind::Source && fact.fragment.empty()) sketch.identity[2] = hashed.second;
     if (fact.kind == FactKind::Mode) {
       sketch.mode = hashed.second;
     } else if (fact.kind == FactKind::Header) {

@@ -28,26 +28,23 @@ std::optional<std::string> value_in(const Facts& facts, const Fact& fact) {
   return fmt::format("{} (build {})", facts.versions.at(fact.name), found->second);
 }
 
-/// Whether both could have had `fact`.
+/// Whether a difference in `fact` is a cause, and does not just follow from another.
 bool is_comparable(const Fact& fact, const Facts& a, const Facts& b) {
-  const Fact mode{FactKind::Mode, "", ""};
+  const FactKind kind = fact.kind;
   const auto both_have = [&](const Fact& it) { return a.values.contains(it) && b.values.contains(it); };
-  if (a.values.at(mode) != b.values.at(mode)) {
-    return fact.kind == FactKind::Mode || fact.kind == FactKind::Arch || fact.kind == FactKind::Fragment;
-  }
-  const bool is_link = a.values.at(mode) == "LTO";
-  if (fact.kind == FactKind::Probe) return a.knows_probes && b.knows_probes;
-  if (fact.kind == FactKind::Input && a.knows_members && b.knows_members) return both_have(fact);
-  if (fact.kind == FactKind::Input) return true;
-  if (fact.kind == FactKind::Order) {
+  const Fact mode{FactKind::Mode, "", ""};
+  if (a.values.at(mode) != b.values.at(mode))
+    return kind == FactKind::Mode || kind == FactKind::Arch || kind == FactKind::Fragment;
+  if (kind == FactKind::Probe) return a.knows_probes && b.knows_probes;
+  if (kind == FactKind::Order) {
     if (!both_have(fact)) return false;
     const std::string& first = a.values.at(fact);
     const std::string& second = b.values.at(fact);
     return std::is_permutation(first.begin(), first.end(), second.begin(), second.end());
   }
-  if (!fact.fragment.empty()) return both_have({FactKind::Fragment, "", fact.fragment});
-  return a.knows_members == b.knows_members || (!is_link && fact.kind != FactKind::Fragment) ||
-         !fact.is_requested() || fact.kind == FactKind::Arch || fact.kind == FactKind::Output;
+  if (!a.knows_members || !b.knows_members)
+    return a.knows_members == b.knows_members || kind <= FactKind::Output || kind == FactKind::Input;
+  return fact.fragment.empty() || both_have({FactKind::Fragment, "", fact.fragment});
 }
 
 Found compare(const Facts& before, const Facts& after) {
@@ -124,7 +121,7 @@ std::string change_of(const Difference& it) {
   if (is_file(kind) || kind == FactKind::Name || kind == FactKind::Fragment || kind == FactKind::Input) {
     if (!it.before || !it.after) return it.after ? "added" : "removed";
     if (kind == FactKind::Input)
-      return "its source or a header changed; the older input is not in the archive to say which";
+      return "one of its files changed; the older input is not in the archive to say which";
     return it.after->starts_with("renamed") ? *it.after : "its text changed";
   }
   return fmt::format("{} -> {}", shown(it.before), shown(it.after));
@@ -156,6 +153,11 @@ std::vector<Difference> differences(const Facts& before, const Facts& after, con
   pair_renamed(found);
   std::vector<Difference> list;
   for (auto& [fact, difference] : found) list.push_back(std::move(difference));
+  const auto rank = [&](const Difference& it) {
+    return std::pair(it.fact.kind,
+                     before.of_toolkit.contains(it.fact.name) || after.of_toolkit.contains(it.fact.name));
+  };
+  std::stable_sort(list.begin(), list.end(), [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
   if (list.empty()) list.push_back({{FactKind::Other, "", ""}, {}, {}});
   return list;
 }

@@ -86,6 +86,8 @@ void add_members(Facts& facts, const Json& members) {
   const std::vector<std::string> names = fragment_names(members);
   for (std::size_t at = 0; at < names.size(); ++at) {
     add_options(facts, names[at], members[at].at("options"));
+    if (const Json file = members[at].value("file", Json()); !file.is_null())
+      add(facts, {FactKind::Source, names[at], file.at("name")}, file.at("digest"));
     if (at > 0) add(facts, {FactKind::Fragment, "", names[at]}, "");
   }
   if (names.size() > 2)
@@ -107,6 +109,7 @@ void add_inputs(Facts& facts, const Json& inputs) {
       const bool is_own = is_source || (is_joined && leaf_of(name) == facts.source);
       add(facts, {is_own ? FactKind::Source : FactKind::Header, "", name}, file.at("digest"));
     }
+    if (file.value("toolkit", false)) facts.of_toolkit.insert(name);
     is_source = false;
   }
   add(facts, {FactKind::Mode, "", ""},

@@ -4,6 +4,7 @@
 
 #include <compare>
 #include <map>
+#include <set>
 #include <string>
 
 #include "core/unit.hpp"
@@ -46,6 +47,7 @@ struct Facts {
   std::string label;
   std::map<Fact, std::string> values{};
   std::map<std::string, std::string> versions{};  ///< The file name of each Compiler fact's library.
+  std::set<std::string> of_toolkit{};             ///< The names of those headers.
   std::string source{};                           ///< Its file name, with no folder.
   bool knows_probes = false;                      ///< An entry need not list these
   bool knows_members = false;                     ///< or these.

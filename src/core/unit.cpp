@@ -87,7 +87,10 @@ std::string Unit::describe() const {
               {"environment", compiler.environment}}},
             {"files", std::move(files)}};
   if (!is_link()) json["has_include"] = probed;
-  for (const Member& it : members) json["members"].push_back({{"name", it.label}, {"options", it.options}});
+  for (const Member& it : members) {
+    Json& member = json["members"].emplace_back(Json{{"name", it.label}, {"options", it.options}});
+    if (!it.file.empty()) member["file"] = {{"name", it.file}, {"digest", it.digest.hex()}};
+  }
   if (is_link()) {
     json["compiler"]["nvjitlink"] = library(compiler.linker);
     json["linked"] = std::move(linked);

@@ -93,8 +93,10 @@ struct LinkInput {
 struct Member {
   std::string label;
   std::vector<std::string> options;
+  std::string file{};  ///< The name of its source, if a link compiles it on its own,
+  Digest digest{};     ///< and the hash of that text.
 
-  static auto fields(auto& self) { return std::tie(self.label, self.options); }
+  static auto fields(auto& self) { return std::tie(self.label, self.options, self.file, self.digest); }
 };
 
 /// Ends the name of the made-up source that includes a kernel and its fragments.

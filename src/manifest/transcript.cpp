@@ -107,7 +107,13 @@ std::string toml_text(const toml::table& table) {
   check_all(table);
   std::ostringstream text;
   text << toml::toml_formatter(table, toml::format_flags::allow_unicode_strings) << '\n';
-  return text.str();
+  // toml++ 3.3 leaves some keys unquoted, such as a'b, and one such would spoil the whole file.
+  try {
+    if (toml::parse(text.str()) == table) return text.str();
+  } catch (const toml::parse_error&) {
+    // As below.
+  }
+  throw Error(ErrorCode::Input, "the name of a header or macro cannot be written as a key of TOML");
 }
 
 Transcript Transcript::of(const Snapshot& snapshot) {

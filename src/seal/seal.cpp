@@ -108,8 +108,12 @@ Unit seal_link(const Piece& kernel, Members members, const Library& linker, cons
   compiler.linker = linker;
   std::vector<Member> described;
   described.reserve(members.inputs.size());
-  for (const LinkInput& it : members.inputs)
-    described.push_back({it.label, it.unit ? it.unit->readable_options() : std::vector<std::string>()});
+  for (const LinkInput& it : members.inputs) {
+    const Part* source = it.unit ? it.unit->parts.data() : nullptr;
+    described.push_back(
+        source != nullptr ? Member{it.label, it.unit->readable_options(), source->name, source->text->digest}
+                          : Member{it.label, {}});
+  }
   return {{},
           link_options(kernel.options),
           members.inputs.front().unit->names,

@@ -1,7 +1,5 @@
 #include "toolchain/build.hpp"
 
-#include <pthread.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,10 +8,12 @@
 
 #include "core/clock.hpp"
 #include "core/environment.hpp"
+#include "core/image.hpp"
 #include "toolchain/compile.hpp"
 #include "toolchain/link.hpp"
 #include "toolchain/nvjitlink.hpp"
 #include "toolchain/nvrtc.hpp"
+#include "toolchain/threads.hpp"
 
 namespace jitcast {
 namespace {
@@ -51,28 +51,12 @@ ArtifactData build_here(const Unit& unit, Runs& runs) {
 }  // namespace
 
 ArtifactData build(const Unit& unit, Runs& runs) {
-  // Deep templates need a deep stack. NVRTC's own remedy, setrlimit, changes the whole process and helps only
-  // its main thread.
-  constexpr std::size_t StackBytes = std::size_t{512} << 20U;
-  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
-  ::getrlimit(RLIMIT_AS, &address_space);
-  using Task = std::packaged_task<ArtifactData()>;
-  Task task([&] { return build_here(unit, runs); });
-  const auto run = [](void* context) -> void* {
-    (*static_cast<Task*>(context))();
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  ::pthread_attr_init(&attributes);
-  ::pthread_attr_setstacksize(&attributes, std::min<std::size_t>(StackBytes, address_space.rlim_cur / 64));
-  pthread_t thread{};
-  const bool started = ::pthread_create(&thread, &attributes, run, &task) == 0;
-  ::pthread_attr_destroy(&attributes);
-  if (started) {
-    ::pthread_join(thread, nullptr);
-  } else {
-    task();
-  }
+  std::packaged_task<ArtifactData()> task([&] { return build_here(unit, runs); });
+  // When nvJitLink refuses a cubin, it keeps a recursive lock, and any other thread that adds one would hang.
+  const bool may_add_cubin = std::any_of(unit.inputs.begin(), unit.inputs.end(), [](const LinkInput& input) {
+    return input.image && kind_of(input.image->bytes) != ImageKind::LtoIr;
+  });
+  (may_add_cubin ? run_on_lasting_thread : run_on_new_thread)([&] { task(); });
   return task.get_future().get();
 }
 

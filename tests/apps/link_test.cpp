@@ -1,15 +1,13 @@
 // Targets and fragments from the command line, a manifest and the example.
 
-#include "core/json.hpp"
-#include "support/command.hpp"
-#include "support/kernels.hpp"
+#include "support/program.hpp"
 
 namespace jitcast::test {
 namespace {
 
 using testing::AllOf;
 
-class ProgramLinks : public testing::Test {
+class ProgramLinks : public WithProgram {
  protected:
   ProgramLinks() {
     write("foo.cu", "__device__ int flexible(); __global__ void k(int* p) { *p = flexible(); }");
@@ -42,18 +40,7 @@ link = ["flexible"]
 )");
   }
 
-  static fs::path write(const std::string& name, const std::string& text) {
-    return test::write(fs::absolute(name), text);
-  }
-  static Ran jitcast(const Words& arguments) { return run(Words{JITCAST_PROGRAM} + arguments); }
-  static Json json_of(const Words& arguments) {
-    return Json::parse(jitcast(arguments + Words{"--json"}).out);
-  }
-
   static inline const std::string Mismatch = "foo [custom] -> flexible -> fixed [pinned to default]";
-  Scratch dir;
-  ScopedFolder inside{dir.path()};
-  ScopedVariable archive{"JITCAST_ARCHIVE", "the archive"};
 };
 
 TEST_F(ProgramLinks, ManifestLinksUnderEachTargetAndRefusesAMismatch) {
@@ -104,6 +91,21 @@ TEST_F(ProgramLinks, CompileLinksFilesInEitherModeAndShowListsThem) {
   EXPECT_THAT(read("out"), HasSubstr(", 41;"));
 }
 
+TEST_F(ProgramLinks, EmbeddedFragmentIsPinnedToTheTargetThatItWasBuiltFor) {
+  EXPECT_EQ(jitcast({"compile", "fixed.cu", "--manifest", "k.toml", "--target", "custom", "--embed", "f",
+                     "-o", "f.cpp"})
+                .status,
+            0);
+  EXPECT_THAT(read("f.cpp"), HasSubstr(".target(\"custom\")"));
+}
+
+TEST_F(ProgramLinks, OverruledOptionDoesNotKeepLtoOff) {
+  const ScopedVariable options("JITCAST_OPTIONS", "-rdc=false");
+  EXPECT_EQ(json_of({"compile", "flexible.cu", "--arch", "sm_90", "-DBASE=1", "--link", "fixed.cu",
+                     "--option=-rdc=true"})["linked"],
+            1);
+}
+
 TEST_F(ProgramLinks, MistakesAreNamed) {
   const std::vector<std::tuple<Words, int, std::string>> mistakes{
       {{"--manifest", "k.toml", "--target", "custom", "--link", "flexible"}, 2, Mismatch},
@@ -111,6 +113,8 @@ TEST_F(ProgramLinks, MistakesAreNamed) {
       {{"--link", "absent.cu"}, 2, "absent.cu: no such file"},
       {{"--link", "fixed.cu", "-o", "fixed.cu"}, 2, "would overwrite"},
       {{"--target", "custom"}, 2, "unknown target \"custom\""},
+      {{"--manifest", "k.toml", "--target", "costum"}, 2, "unknown target \"costum\"; k.toml has custom"},
+      {{"--manifest", "k.toml", "--link", "fxed"}, 2, "k.toml has fixed, flexible"},
       {{"--set", "fzt=1"}, 2, "the keys are arch, standard"},
       {{"--embed", "a;b", "-o", "out"}, 2, "the name of a C++ function"}};
   for (const auto& [arguments, status, why] : mistakes) {

@@ -1,5 +1,7 @@
 // Fragments that are compiled already.
 
+#include <thread>
+
 #include "support/command.hpp"
 #include "support/fragments.hpp"
 
@@ -90,6 +92,39 @@ TEST_F(Images, WhatCannotLinkIsNamed) {
   EXPECT_THAT(why(kernel(lto).link_mode(LinkMode::Source)), HasSubstr("f is compiled already"));
   EXPECT_THAT(why(kernel(Fragment(lto).ftz(false)).ftz(true)), HasSubstr("ftz holds for a whole link"));
   EXPECT_THAT(why(Request::from_fragment(lto).arch("sm_90")), HasSubstr("compiled already"));
+}
+
+TEST_F(Images, RefusedCubinDoesNotHangLaterLinks) {
+  EXPECT_FALSE(get_anew(kernel(image_of(by_nvrtc(Output::Cubin, Source, "sm_80")))).ok());
+  for (const Output output : {Output::Cubin, Output::Ptx, Output::LtoIr}) {
+    const Fragment fragment = image_of(by_nvrtc(output));
+    std::thread([&] { EXPECT_THAT(section_with_the_constant(fragment), HasSubstr(".text.")); }).join();
+  }
+}
+
+TEST_F(Images, SymbolThatTwoDefineIsRefused) {
+  const std::string inlined = "inline __device__ __noinline__ int h() { return clock(); }\n";
+  for (const Output first : {Output::Cubin, Output::Ptx}) {
+    for (const Output second : {Output::Cubin, Output::Ptx}) {
+      const Request one = kernel(
+          image_of(by_nvrtc(first, inlined + "__device__ int v = 1; __device__ int f() { return h(); }")));
+      const auto with = [&](const std::string& text) {
+        return error_of(get_anew(Request(one).link(image_of(by_nvrtc(second, text)))));
+      };
+      EXPECT_THAT(with(Source), HasSubstr("f() is defined twice"));
+      EXPECT_THAT(with("__device__ int v = 2;"), HasSubstr("v is defined twice"));
+      EXPECT_EQ(with(inlined + "__device__ int g() { return h(); }"), "succeeded");
+    }
+  }
+}
+
+TEST_F(Images, DeclaredTargetIsCheckedByNameAndMacrosAreRefused) {
+  const Fragment lto = image_of(by_nvrtc(Output::LtoIr));
+  const Request request = kernel(Fragment(lto).target("custom"));
+  EXPECT_EQ(error_of(get_anew(Request(request).target(Target("custom", "sm_90")))), "succeeded");
+  EXPECT_THAT(error_of(get_anew(request)), HasSubstr("foo [default] -> f [pinned to custom]"));
+  EXPECT_THAT(error_of(get_anew(kernel(Fragment(lto).define("N", 1)))),
+              HasSubstr("macros and include folders cannot"));
 }
 
 TEST_F(Images, MayCallSourceFragments) {

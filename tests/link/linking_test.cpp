@@ -73,6 +73,44 @@ TEST_P(Joining, EachPieceHasItsOwnMacros) {
   EXPECT_EQ(stored_value(get_anew(Request(request).output(Output::Ptx))), 5643);
 }
 
+TEST_P(Joining, MacrosOfAFragmentAndItsHeadersDoNotReachTheKernel) {
+  const Request request =
+      Request::from_source(
+          "k.cu",
+          "#include \"n.h\"\n#include \"both.h\"\n#ifndef FAST\n#define FAST 2\n#endif\n"
+          "__device__ int f(); __global__ void k(int* p) { *p = BOTH * 1000 + FAST * 100 + N * 10 + f(); }")
+          .header("n.h", "#ifndef N\n#define N 4\n#endif")
+          .header("fast.h", "#pragma once\n#define FAST 1")
+          .header("both.h", "#pragma once\n#define BOTH 7")
+          .link(returning("f", "N + FAST", "#define N 8\n#include \"fast.h\"\n#include \"both.h\""));
+  EXPECT_EQ(stored_value(get_anew(Request(request).output(Output::Ptx))), 7249);
+  EXPECT_THAT(warnings, testing::IsEmpty());
+}
+
+TEST_P(Joining, AssertFollowsItsOwnPieceOrIsRefused) {
+  const Result result = get_anew(calling("f").link(returning("f", "(assert(clock()), 1)").define("NDEBUG")));
+  if (GetParam() == LinkMode::Lto) {
+    EXPECT_THAT(bytes_of(result.artifact()), Not(HasSubstr("__assertfail")));
+  } else {
+    EXPECT_THAT(error_of(result), HasSubstr("only f has NDEBUG"));
+  }
+}
+
+TEST_P(Joining, HeaderThatTwoFragmentsReadDifferentlyIsAWarning) {
+  const auto with = [&](int water) {
+    const std::string include = "#include \"gas.h\"";
+    return get_anew(calling("air")
+                        .header("gas.h", "#pragma once\ninline __device__ int gas() { return GAMMA; }")
+                        .link(returning("air", "gas()", include).define("GAMMA", 14))
+                        .link(returning("water", "gas()", include).define("GAMMA", water).define("OTHER")));
+  };
+  EXPECT_EQ(stored_value(with(14)), 14);
+  EXPECT_THAT(warnings, testing::IsEmpty());
+  EXPECT_TRUE(with(44).ok());
+  EXPECT_THAT(warnings,
+              testing::ElementsAre(HasSubstr("air and water both include gas.h but differ in GAMMA")));
+}
+
 TEST_P(Joining, EachPieceHasItsOwnSearchForHeaders) {
   write(dir / "common/once.h", "#pragma once\nstruct Once {};\n");
   write(dir / "common/v.h", "#undef V\n#define V 1\n");
@@ -104,7 +142,8 @@ TEST_P(Joining, EditToAFragmentOrItsHeaderMisses) {
 TEST_P(Joining, UnresolvedSymbolIsNamedWhateverTheOutput) {
   const std::string declarations =
       "namespace n { extern __device__ int v; } extern __constant__ int c[2]; extern __device__ int unused;\n"
-      "extern __shared__ int s[]; __device__ int g(float);\n";
+      "extern __shared__ int s[]; __device__ int g(float);\n"
+      "template <class T> extern __device__ T t; extern \"C\" __device__ int __h();\n";
   for (const Output output : {Output::Cubin, Output::Ptx}) {
     const auto returning_value = [&](const std::string& value) {
       return get_anew(calling("f")
@@ -116,6 +155,9 @@ TEST_P(Joining, UnresolvedSymbolIsNamedWhateverTheOutput) {
     EXPECT_THAT(error_of(returning_value("g(1)")), HasSubstr("unresolved symbol g(float)"));
     EXPECT_THAT(error_of(returning_value("n::v")), HasSubstr("unresolved symbol n::v:"));
     EXPECT_THAT(error_of(returning_value("c[1]")), HasSubstr("unresolved symbol c:"));
+    EXPECT_THAT(error_of(returning_value("t<unsigned>")), HasSubstr("unresolved symbol t<unsigned int>"));
+    EXPECT_THAT(error_of(returning_value("__h()")), HasSubstr("unresolved symbol __h:"));
+    EXPECT_EQ(error_of(returning_value("(assert(s[0]), 1)")), "succeeded");
     EXPECT_EQ(error_of(returning_value("printf(\"%p\", malloc(s[0]))")), "succeeded");
   }
 }
@@ -142,7 +184,7 @@ TEST_P(Joining, FailureNamesItsFragmentAndAMendedOneIsReadAgain) {
 
 TEST_P(Joining, FunctionDefinedTwiceIsAnError) {
   EXPECT_THAT(error_of(get_anew(calling("f").link(returning("f", "1")).link(returning("f", "2")))),
-              testing::ContainsRegex("multiply defined|already been defined"));
+              testing::ContainsRegex("f\\(\\) is defined twice|already been defined"));
 }
 
 }  // namespace

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/json.hpp"
+#include "support/command.hpp"
+#include "support/kernels.hpp"
+
+namespace jitcast::test {
+
+/// Runs the program in a scratch folder that holds its archive.
+class WithProgram : public testing::Test {
+ protected:
+  static fs::path write(const std::string& name, const std::string& text) {
+    return test::write(fs::absolute(name), text);
+  }
+  static Ran jitcast(const Words& arguments) { return run(Words{JITCAST_PROGRAM} + arguments); }
+  static Json json_of(const Words& arguments) {
+    return Json::parse(jitcast(arguments + Words{"--json"}).out);
+  }
+
+  Scratch dir;
+  ScopedFolder inside{dir.path()};
+  ScopedVariable archive{"JITCAST_ARCHIVE", "the archive"};
+};
+
+}  // namespace jitcast::test
