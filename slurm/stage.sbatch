@@ -3,7 +3,8 @@
 #
 #   sbatch --nodes=2 --ntasks=8 stage.sbatch MANIFEST PROGRAM [ARGUMENT]...
 #
-# Copy it and make it your own. With MPICH, write --mpi=pmi2.
+# Copy it and make it your own. With MPICH, write --mpi=pmi2. A job that is cancelled or runs out of time can start no
+# step to clean up, and leaves its folder to whatever empties the node's $TMPDIR.
 manifest=${1:?name a manifest}
 shift
 
@@ -14,7 +15,7 @@ stage=$(mktemp -u "${TMPDIR:-/tmp}/jitcast.$SLURM_JOB_ID.XXXXXXXXXX")
 if on_each_node mkdir -m 700 "$stage"; then
   trap 'on_each_node rm -rf "$stage"' EXIT
   on_each_node --mpi=pmix jitcast warm --quiet --deadline 10min --stage "$stage" "$manifest"
-  export JITCAST_LOCAL_ARCHIVE=$stage
+  JITCAST_LOCAL_ARCHIVE=$stage srun --mpi=pmix "$@"
+else
+  srun --mpi=pmix "$@"
 fi
-
-srun --mpi=pmix "$@"

@@ -11,7 +11,8 @@ namespace {
 
 upkeep::Limits limits_of(const GcArguments& arguments) {
   upkeep::Limits limits;
-  if (arguments.max_size && !(limits.max_size = parse_size(*arguments.max_size))) {
+  if (arguments.max_size) limits.max_size = parse_size(*arguments.max_size);
+  if (arguments.max_size && !limits.max_size) {
     throw Error(
         ErrorCode::Input,
         fmt::format("--max-size: \"{}\" is not a size; give a number with B, K, M, G or T, such as 20G",

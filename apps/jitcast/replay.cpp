@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <set>
 #include <thread>
@@ -20,6 +21,8 @@ using namespace std::chrono_literals;
 /// For publishing and staging what was finished.
 constexpr auto Grace = 5s;
 
+std::atomic<bool> is_concluding = false;
+
 /// Also sees to it that not even a filesystem that hangs keeps the program much longer.
 std::optional<Clock::time_point> start_deadline(const std::optional<std::string>& text) {
   if (!text) return std::nullopt;
@@ -29,6 +32,7 @@ std::optional<Clock::time_point> start_deadline(const std::optional<std::string>
                          duration_of("--deadline", is_bare ? *text + "s" : *text), 24h * 365);
   std::thread([deadline] {
     std::this_thread::sleep_until(deadline + Grace);
+    if (is_concluding) return;
     print_error(
         fmt::format("still reading or writing a file {} s after the deadline; giving up", Grace.count()));
     ::_exit(Failed);
@@ -156,6 +160,8 @@ void Replay::stage(Report& report) const {
     print_error(fmt::format("{} of {} could be staged in {}", staged.kernels,
                             counted(kernels.size(), "kernel"), arguments_.stage));
 }
+
+void Replay::stop_watching() { is_concluding = true; }
 
 void Replay::conclude(const Config& config, const Report& report) const {
   report.print(common_.json, arguments_.quiet);

@@ -29,6 +29,8 @@ class Replay {
   [[nodiscard]] Report dry_run(const Config& config) const;
   /// Ends --stage on this node, and notes in `report` how it went.
   void stage(Report& report) const;
+  /// Lifts the deadline, when only the report is left: its reader may take its time.
+  static void stop_watching();
   /// Prints, and packs the shared archive if that is due.
   void conclude(const Config& config, const Report& report) const;
 

@@ -19,6 +19,7 @@ void set(Layer& layer, std::string_view assignment) {
   if (equals != std::string_view::npos && TypedOption::named(name) != nullptr)
     return set_typed(layer, name, assignment.substr(equals + 1));
   std::vector<std::string_view> names;
+  names.reserve(TypedOptions.size());
   for (const TypedOption& option : TypedOptions) names.push_back(option.name);
   throw Error(ErrorCode::Input, fmt::format("--set takes KEY=VALUE, not \"{}\"; the keys are {}", assignment,
                                             fmt::join(names, ", ")));

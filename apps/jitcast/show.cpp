@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "core/cubin.hpp"
 #include "core/text.hpp"
 #include "inspect.hpp"
@@ -30,6 +32,20 @@ void add_files(const Json& files, bool all, std::vector<Row>& rows) {
   }
   if (shown < files.size())
     rows.push_back({"", fmt::format("and {} more, which --all lists", files.size() - shown)});
+}
+
+/// Those of each input that the archive still has, each once.
+void add_files_of_linked(const Archive& archive, Json& inputs) {
+  std::set<std::string> listed;
+  for (const Json& input : inputs.value("linked", Json::array())) {
+    Warnings ignored;
+    const auto entry = archive.find(
+        Digest::from_hex(input.at("fingerprint").get<std::string>()).value_or(Digest()), ignored);
+    if (!entry) continue;
+    for (const Json& file : Json::parse(entry->inputs).value("files", Json::array())) {
+      if (listed.insert(dump(file)).second) inputs["files"].push_back(file);
+    }
+  }
 }
 
 void print_text(const ArtifactData& artifact, const Json& inputs, bool all_files) {
@@ -72,8 +88,9 @@ void print_text(const ArtifactData& artifact, const Json& inputs, bool all_files
 }  // namespace
 
 ExitStatus show(const CommonArguments& common, const std::string& fingerprint, bool all_files) {
-  const Entry entry = find_entry(Archive(archive_of(common)), fingerprint);
-  const Json inputs = Json::parse(entry.inputs);
+  const Archive archive(archive_of(common));
+  const Entry entry = find_entry(archive, fingerprint);
+  Json inputs = Json::parse(entry.inputs);
   if (common.json) {
     Json json = summary_of(entry.artifact);
     json["lowered_names"] = entry.artifact.lowered_names;
@@ -88,6 +105,7 @@ ExitStatus show(const CommonArguments& common, const std::string& fingerprint, b
     json.update(inputs);
     print_json(json);
   } else {
+    add_files_of_linked(archive, inputs);
     print_text(entry.artifact, inputs, all_files);
   }
   return Fine;

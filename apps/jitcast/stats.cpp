@@ -64,8 +64,10 @@ class Breakdown {
  private:
   static std::string bar(double value, double most) {
     constexpr double Width = 14;
-    return std::string(
-        value > 0 ? static_cast<std::size_t>(std::ceil(Width * std::min(value / most, 1.0))) : 0, '#');
+    std::string drawn;
+    if (value > 0)
+      drawn.assign(static_cast<std::size_t>(std::ceil(Width * std::min(value / most, 1.0))), '#');
+    return drawn;
   }
 
   [[nodiscard]] std::vector<Share> slowest_first() const {

@@ -33,6 +33,7 @@ ExitStatus warm_alone(Replay& replay) {
   replay.load(files);
   const Config config = replay.configure(ConfigFile::read_all(), true);
   const Report report = replay.arguments().dry_run ? replay.dry_run(config) : run(replay, config);
+  Replay::stop_watching();
   replay.conclude(config, report);
   return report.status();
 }

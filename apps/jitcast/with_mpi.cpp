@@ -29,6 +29,7 @@ ExitStatus warm_together(Replay& replay) {
     report = replay.dry_run(collective.config());
   }
   report = world.merge(std::move(report));
+  Replay::stop_watching();
   if (world.is_first()) replay.conclude(collective.config(), report);
   return world.agree(report.status());
 }

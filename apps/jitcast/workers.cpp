@@ -74,7 +74,7 @@ struct Line {
 class Workers::Worker {
  public:
   /// Throws std::system_error.
-  explicit Worker(std::optional<Clock::time_point> deadline) {
+  Worker() {
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
       throw_errno("cannot start", "a worker");
@@ -91,17 +91,18 @@ class Workers::Worker {
       ::close(ends[0]);
       throw std::system_error(failure, std::generic_category());
     }
-    line_ = {ends[0], deadline};
+    socket_ = ends[0];
   }
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker() {
     stop();
-    ::close(line_.socket);
+    ::close(socket_);
   }
 
-  [[nodiscard]] std::optional<Reply> ask(const Unit& unit) const {
-    const std::optional<std::string> bytes = line_.send(encode(unit)) ? line_.receive() : std::nullopt;
+  [[nodiscard]] std::optional<Reply> ask(const Unit& unit, std::optional<Clock::time_point> deadline) const {
+    const Line line{socket_, deadline};
+    const std::optional<std::string> bytes = line.send(encode(unit)) ? line.receive() : std::nullopt;
     return bytes ? std::optional(decode<Reply>(*bytes)) : std::nullopt;
   }
 
@@ -117,7 +118,7 @@ class Workers::Worker {
 
  private:
   pid_t id_ = 0;
-  Line line_;
+  int socket_ = -1;
 };
 
 Workers::Workers(std::optional<Clock::time_point> deadline) : deadline_(deadline) {}
@@ -134,14 +135,15 @@ ArtifactData Workers::build(const Unit& unit, Runs& runs) {
     idle_.pop_back();
   }
   try {
-    if (!worker) worker = std::make_unique<Worker>(deadline_);
+    if (!worker) worker = std::make_unique<Worker>();
   } catch (const std::system_error&) {
     return jitcast::build(unit, runs);  // This process may start no other.
   }
-  const std::optional<Reply> reply = worker->ask(unit);
+  const auto deadline = deadline_ ? std::optional(Hooks::deadline_for(unit, *deadline_)) : std::nullopt;
+  const std::optional<Reply> reply = worker->ask(unit, deadline);
   if (!reply) {
     ++(unit.is_link() ? runs.links : runs.compiles);
-    if (deadline_ && Clock::now() >= *deadline_) throw Hooks::too_late();
+    if (deadline && Clock::now() >= *deadline) throw Hooks::too_late();
     throw Error(ErrorCode::System, fmt::format("the process that built it died: {}", worker->stop()));
   }
   runs.compiles += reply->compiles;

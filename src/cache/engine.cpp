@@ -59,7 +59,7 @@ Sealed Engine::seal(const Snapshot& snapshot, const ToolkitChoice& toolkit, File
 }
 
 Turn Engine::take_turn(const Unit& unit, Bid& bid, Warnings& warnings) {
-  if (hooks_.is_late()) return {Answer::failure(Hooks::too_late())};
+  if (hooks_.is_late(unit)) return {Answer::failure(Hooks::too_late())};
   Turn turn = tiers_.take_turn(bid, warnings);
   if (explainer_ && !turn.answer && !turn.wait) reporter_.explain(explainer_->explain(unit).line());
   return turn;
@@ -134,7 +134,7 @@ std::optional<Answer> Engine::pursue(Errand& errand) {
     errand.wait = *turn.wait;
     return std::nullopt;
   }
-  const Answer answer = turn.answer ? *turn.answer : build(unit, -1);
+  Answer answer = turn.answer ? *turn.answer : build(unit, -1);
   if (!turn.answer) publish(unit, answer, errand.warnings);
   keep_on_node(unit, answer, errand.warnings);
   return answer;
@@ -275,6 +275,7 @@ std::vector<Result> Engine::get_all(std::span<const Request> requests) {
   reporter_.warn(call.warnings);
 
   std::vector<Result> results;
+  results.reserve(requests.size());
   for (std::size_t at = 0; at < requests.size(); ++at) {
     results.push_back(held[at]
                           ? deliver({held[at], Origin::Memory})

@@ -64,11 +64,15 @@ std::string Explanation::line() const {
 Explainer::Sketch Explainer::Sketch::of(const Facts& facts, double made) {
   Sketch sketch;
   sketch.made = made;
-  sketch.identity = {digest_of(facts.label).low, digest_of(facts.source).low, facts.fingerprint.low};
-  std::size_t headers = 0;
+  sketch.label = Digest::of(facts.label).low;
+  sketch.file_name = Digest::of(facts.source).low;
+  sketch.path = Digest::of(facts.path).low;
+  sketch.text = facts.fingerprint.low;
+  sketch.is_lto_ir = facts.values.at({FactKind::Output, "", ""}) == output_name(Output::LtoIr);
+  std::size_t headers = Digest::of(facts.headers_of_inputs).low;
   for (const auto& [fact, value] : facts.values) {
     const std::pair hashed{digest_of(fact.kind, fact.fragment, fact.name).low, Digest::of(value).low};
-    if (fact.kind == FactKind::Source && fact.fragment.empty()) sketch.identity[2] = hashed.second;
+    if (fact.kind == FactKind::Source && fact.fragment.empty()) sketch.text = hashed.second;
     if (fact.kind == FactKind::Mode) {
       sketch.mode = hashed.second;
     } else if (fact.kind == FactKind::Header) {
@@ -101,13 +105,17 @@ void Explainer::read_archives() {
 std::optional<Fingerprint> Explainer::nearest_to(const Facts& facts) const {
   const Sketch own = Sketch::of(facts, 0);
   std::optional<Fingerprint> nearest;
-  std::tuple<bool, bool, std::size_t, std::size_t, double> least;
+  std::tuple<bool, bool, bool, bool, std::size_t, std::size_t, double> least;
   for (const auto& [fingerprint, other] : sketches_) {
     const bool related =
-        !std::equal(own.identity.begin(), own.identity.end(), other.identity.begin(), std::not_equal_to());
+        own.label == other.label || own.file_name == other.file_name || own.text == other.text;
     if (!related || fingerprint == facts.fingerprint) continue;
-    const std::tuple far{own.identity[0] != other.identity[0], own.mode != other.mode,
-                         distance(own.requested, other.requested), distance(own.found, other.found),
+    const std::tuple far{own.is_lto_ir != other.is_lto_ir,
+                         own.label != other.label,
+                         own.path != other.path && own.text != other.text,
+                         own.mode != other.mode,
+                         distance(own.requested, other.requested),
+                         distance(own.found, other.found),
                          -other.made};
     if (nearest && least <= far) continue;
     nearest = fingerprint;

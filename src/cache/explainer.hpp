@@ -27,8 +27,9 @@ struct Explanation {
 
 /// Compares a miss with the nearest entry of the same name, source file name or source text. Thread-safe.
 ///
-/// Nearest is the one whose request differs least, then whose files and toolkit do, and then the newest. So
-/// an edited header is blamed for the miss of each point of a sweep, and not the neighbouring point's macro.
+/// Of those that are most surely the same kernel, nearest is the one whose request differs least, then whose
+/// files and toolkit do, and then the newest. So an edited header is blamed for the miss of each point of a
+/// sweep, and not the neighbouring point's macro.
 class Explainer {
  public:
   explicit Explainer(std::vector<const Archive*> archives) : archives_(std::move(archives)) {}
@@ -41,7 +42,8 @@ class Explainer {
  private:
   /// An entry's facts, hashed so that a large archive's fit in memory.
   struct Sketch {
-    std::array<std::size_t, 3> identity{};
+    std::size_t label = 0, file_name = 0, path = 0, text = 0;
+    bool is_lto_ir = false;
     std::size_t mode = 0;
     std::vector<std::pair<std::size_t, std::size_t>> requested;
     std::vector<std::pair<std::size_t, std::size_t>> found;

@@ -29,10 +29,17 @@ using Observer = std::function<void(std::span<const Served> served, Warnings& wa
 struct Hooks {
   Observer observe{};
   std::function<ArtifactData(const Unit& unit, Runs& runs)> build = jitcast::build;
-  /// After this, nothing more is sealed, waited for or built. Ending a build that runs is up to `build`.
+  /// After this, nothing more is sealed, waited for or compiled. Ending a build that runs is up to `build`.
   std::optional<Clock::time_point> deadline{};
 
   [[nodiscard]] bool is_late() const { return deadline && Clock::now() >= *deadline; }
+  /// Links start only when every compile has ended. They are short, and so get a little longer.
+  static Clock::time_point deadline_for(const Unit& unit, Clock::time_point of_compiles) {
+    return of_compiles + std::chrono::seconds(unit.is_link() ? 2 : 0);
+  }
+  [[nodiscard]] bool is_late(const Unit& unit) const {
+    return deadline && Clock::now() >= deadline_for(unit, *deadline);
+  }
   static Error too_late() { return {ErrorCode::System, "was not ready by the deadline"}; }
 };
 

@@ -43,7 +43,7 @@ std::string_view take_lease(Settings& settings, const Items& items) {
 std::string_view take_memory_limit(Settings& settings, const Items& items) {
   const std::optional<std::uint64_t> bytes = parse_size(items.front());
   if (!bytes) return "a size such as 256M";
-  settings.memory_limit = *bytes;
+  settings.memory_limit = bytes;
   return {};
 }
 

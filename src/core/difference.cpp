@@ -33,8 +33,11 @@ bool is_comparable(const Fact& fact, const Facts& a, const Facts& b) {
   const FactKind kind = fact.kind;
   const auto both_have = [&](const Fact& it) { return a.values.contains(it) && b.values.contains(it); };
   const Fact mode{FactKind::Mode, "", ""};
-  if (a.values.at(mode) != b.values.at(mode))
-    return kind == FactKind::Mode || kind == FactKind::Arch || kind == FactKind::Fragment;
+  if (a.values.at(mode) != b.values.at(mode)) {
+    // The files are listed in another way, and each mode has a library or an option of its own.
+    if (kind > FactKind::Fragment || is_any(fact.name, {"nvjitlink", "--diag-warn"})) return false;
+    return fact.fragment.empty() || both_have({FactKind::Fragment, "", fact.fragment});
+  }
   if (kind == FactKind::Probe) return a.knows_probes && b.knows_probes;
   if (kind == FactKind::Order) {
     if (!both_have(fact)) return false;
@@ -96,6 +99,9 @@ void drop_echoes(Found& found) {
 
 /// A file that went and one with the same text that came are one that has another name.
 void pair_renamed(Found& found) {
+  // Debug information gives every file its full path.
+  const bool follows = found.contains({FactKind::Option, "", "line_info"}) ||
+                       found.contains({FactKind::Option, "", "device_debug"});
   std::multimap<Fact, Fact> gone;
   for (const auto& [fact, it] : found) {
     if (is_file(fact.kind) && !it.after) gone.emplace(Fact{fact.kind, fact.fragment, *it.before}, fact);
@@ -104,6 +110,7 @@ void pair_renamed(Found& found) {
     const auto old = it.before ? gone.end() : gone.find({fact.kind, fact.fragment, *it.after});
     if (old == gone.end()) continue;
     found.at(old->second).after = "renamed to " + fact.name;
+    if (follows) found.erase(old->second);
     found.erase(fact);
     gone.erase(old);
   }

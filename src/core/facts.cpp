@@ -86,8 +86,10 @@ void add_members(Facts& facts, const Json& members) {
   const std::vector<std::string> names = fragment_names(members);
   for (std::size_t at = 0; at < names.size(); ++at) {
     add_options(facts, names[at], members[at].at("options"));
-    if (const Json file = members[at].value("file", Json()); !file.is_null())
+    if (const Json file = members[at].value("file", Json()); !file.is_null()) {
       add(facts, {FactKind::Source, names[at], file.at("name")}, file.at("digest"));
+      facts.headers_of_inputs += file.value("headers", "");
+    }
     if (at > 0) add(facts, {FactKind::Fragment, "", names[at]}, "");
   }
   if (names.size() > 2)
@@ -134,7 +136,8 @@ void add_inputs(Facts& facts, const Json& inputs) {
 Facts Facts::of(const ArtifactData& artifact, std::string_view inputs) try {
   const Json json = Json::parse(inputs);
   Facts facts{artifact.fingerprint, artifact.label};
-  facts.source = leaf_of(json.at("source"));
+  facts.path = json.at("source");
+  facts.source = leaf_of(facts.path);
   add(facts, {FactKind::Arch, "", ""}, artifact.arch);
   add(facts, {FactKind::Output, "", ""}, std::string(output_name(artifact.output)));
   for (const auto& name : artifact.lowered_names) add(facts, {FactKind::Name, "", name.first}, "");

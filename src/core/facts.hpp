@@ -48,6 +48,8 @@ struct Facts {
   std::map<Fact, std::string> values{};
   std::map<std::string, std::string> versions{};  ///< The file name of each Compiler fact's library.
   std::set<std::string> of_toolkit{};             ///< The names of those headers.
+  std::string headers_of_inputs{};                ///< Of a link: changes whenever one of those does.
+  std::string path{};                             ///< Of the source.
   std::string source{};                           ///< Its file name, with no folder.
   bool knows_probes = false;                      ///< An entry need not list these
   bool knows_members = false;                     ///< or these.

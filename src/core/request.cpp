@@ -150,6 +150,7 @@ Request& Request::scope(const CapturedScope& captured) {
   return *this;
 }
 
+// NOLINTNEXTLINE(modernize-pass-by-value): a Request can only be copied.
 Module::Module(const Request& source) : source_(source) {
   change(source_, [](RequestData& data) { data.module.add(std::exchange(data.own, {})); });
 }

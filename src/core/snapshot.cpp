@@ -14,7 +14,7 @@ namespace {
 [[noreturn]] void fail(std::string_view why) { throw Error(ErrorCode::Input, std::string(why)); }
 
 std::string title_of(const RequestData& code) {
-  const std::string name = printable(code.label);
+  std::string name = printable(code.label);
   if (!code.is_fragment || !code.own.target) return name;
   return fmt::format("{} [pinned to {}]", name, printable(code.own.target->name));
 }
@@ -51,6 +51,7 @@ class Resolver {
     if (!is_pinned) kernel.chain += fmt::format(" [{}]", printable(target_->name));
     if (kernel.options.arch().empty()) fail("no architecture is given; name one, such as sm_90");
     if (request_.is_image) fail("it is compiled already; link it into a kernel");
+    snapshot_.chose_output = kernel.options.output != Output{};
     kernel.options.output = output_of(kernel.options, request_.is_fragment);
     follow(request_, stack, kernel);
     snapshot_.is_fragment = request_.is_fragment;

@@ -27,10 +27,11 @@ struct Snapshot {
   Piece kernel;
   std::vector<Piece> fragments;  ///< All that it calls, at any remove. Their options agree as a link needs.
   std::string target;            ///< For people.
+  bool chose_output = false;     ///< If not, the output follows from the architecture.
   bool is_fragment = false;      ///< `kernel` is a fragment with no caller, and there are no `fragments`.
 
   static auto fields(auto& self) {
-    return std::tie(self.kernel, self.fragments, self.target, self.is_fragment);
+    return std::tie(self.kernel, self.fragments, self.target, self.chose_output, self.is_fragment);
   }
 };
 

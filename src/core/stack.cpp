@@ -41,6 +41,7 @@ Digest Defaults::key() const {
 
 std::vector<const Layer*> Defaults::stacked() const {
   std::vector<const Layer*> pointers;
+  pointers.reserve(layers.size());
   for (const Layer& layer : layers) pointers.push_back(&layer);
   return pointers;
 }

@@ -89,7 +89,8 @@ std::string Unit::describe() const {
   if (!is_link()) json["has_include"] = probed;
   for (const Member& it : members) {
     Json& member = json["members"].emplace_back(Json{{"name", it.label}, {"options", it.options}});
-    if (!it.file.empty()) member["file"] = {{"name", it.file}, {"digest", it.digest.hex()}};
+    if (!it.file.empty())
+      member["file"] = {{"name", it.file}, {"digest", it.digest.hex()}, {"headers", it.headers.hex()}};
   }
   if (is_link()) {
     json["compiler"]["nvjitlink"] = library(compiler.linker);

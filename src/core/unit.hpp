@@ -94,9 +94,12 @@ struct Member {
   std::string label;
   std::vector<std::string> options;
   std::string file{};  ///< The name of its source, if a link compiles it on its own,
-  Digest digest{};     ///< and the hash of that text.
+  Digest digest{};     ///< the hash of that text,
+  Digest headers{};    ///< and one of its headers' hashes.
 
-  static auto fields(auto& self) { return std::tie(self.label, self.options, self.file, self.digest); }
+  static auto fields(auto& self) {
+    return std::tie(self.label, self.options, self.file, self.digest, self.headers);
+  }
 };
 
 /// Ends the name of the made-up source that includes a kernel and its fragments.

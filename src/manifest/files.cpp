@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "core/file.hpp"
+#include "core/words.hpp"
 #include "jitcast/error.hpp"
 
 namespace jitcast {
@@ -16,6 +17,18 @@ std::filesystem::path ManifestFiles::manifest_at(const std::filesystem::path& pa
   std::error_code ignored;
   if (texts_.contains(path)) return path;
   return texts_.contains(inside) || std::filesystem::is_directory(path, ignored) ? inside : path;
+}
+
+std::filesystem::path ManifestFiles::folder_of(const std::filesystem::path& path) {
+  std::string& folder = folders_[path];
+  if (!folder.empty()) return folder;
+  std::error_code failure;
+  std::filesystem::path file = absolute_path(path);
+  if (std::filesystem::is_symlink(file, failure)) {
+    if (std::filesystem::path target = std::filesystem::canonical(file, failure); !failure)
+      file = std::move(target);
+  }
+  return folder = file.parent_path();
 }
 
 const std::string& ManifestFiles::text(const std::filesystem::path& path, std::size_t limit) try {

@@ -40,10 +40,6 @@ toml::table parse_document(ManifestFiles& files, const std::filesystem::path& pa
   return document;
 }
 
-std::filesystem::path folder_of_manifest(const std::filesystem::path& path) {
-  return std::filesystem::path(absolute_path(path)).parent_path();
-}
-
 /// One [[kernel]], over its module, over the [defaults].
 class KernelTable {
  public:
@@ -183,9 +179,9 @@ void add_kernels(const toml::table& document, const std::filesystem::path& path,
   std::vector<Definitions> definitions;
   definitions.reserve(archs.size() + 1);
   for (const std::string& arch : archs)
-    definitions.emplace_back(document, folder_of_manifest(path), TypedOption::named("arch")->checked(arch),
+    definitions.emplace_back(document, files.folder_of(path), TypedOption::named("arch")->checked(arch),
                              files);
-  if (archs.empty()) definitions.emplace_back(document, folder_of_manifest(path), "", files);
+  if (archs.empty()) definitions.emplace_back(document, files.folder_of(path), "", files);
   for (const toml::node* item : items_of(document, "kernel")) {
     const toml::table& own = table_of(*item, "kernel");
     refuse_unknown_keys(own, kernel_keys(true));
@@ -232,9 +228,9 @@ Manifest load_manifest(const std::filesystem::path& file_or_folder, const std::v
                        ManifestFiles& files) {
   const std::filesystem::path path = files.manifest_at(file_or_folder);
   const toml::table document = parse_document(files, path, false);
-  Manifest manifest{path, Pins::read(document, folder_of_manifest(path)), {}};
+  Manifest manifest{path, Pins::read(document, files.folder_of(path)), {}};
   add_kernels(document, path, archs, files, manifest.kernels);
-  for (const std::string& other : included_by(document, folder_of_manifest(path), files))
+  for (const std::string& other : included_by(document, files.folder_of(path), files))
     add_kernels(parse_document(files, other, true), other, archs, files, manifest.kernels);
   if (manifest.kernels.empty())
     throw Error(ErrorCode::Input, fmt::format("{}: there is no [[kernel]]", path.native()));
@@ -251,7 +247,7 @@ std::vector<ManifestKernel> parse_manifest(std::string text, const std::filesyst
 ManifestNames load_manifest_names(const std::filesystem::path& path) {
   ManifestFiles files;
   const toml::table document = parse_document(files, path, false);
-  const Definitions definitions(document, folder_of_manifest(path), "", files);
+  const Definitions definitions(document, files.folder_of(path), "", files);
   return {definitions.reader().targets, definitions.fragments()};
 }
 

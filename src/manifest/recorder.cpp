@@ -18,13 +18,23 @@ constexpr const char* MorePattern = "more-*.toml";
 
 std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
 
+bool is_same_place(const std::string& a, const std::string& b) {
+  std::error_code ignored;
+  return a == b || std::filesystem::equivalent(a, b, ignored);
+}
+
+/// Empty if nothing does.
 std::string what_differs(const Pins& there, const Pins& here) {
-  if (there.toolkit != here.toolkit)
+  if (!is_same_place(there.toolkit, here.toolkit))
     return fmt::format("the toolkit {}, not {}", there.toolkit, here.toolkit);
-  if (there.archive != here.archive)
+  if (!is_same_place(there.archive, here.archive))
     return fmt::format("the archive {}, not {}", there.archive, here.archive);
-  return there.environment != here.environment ? "other values of the compiler's variables"
-                                               : "other site archives";
+  if (there.environment != here.environment) return "other values of the compiler's variables";
+  const std::vector<std::string>& sites = here.site_archives;
+  return std::equal(sites.begin(), sites.end(), there.site_archives.begin(), there.site_archives.end(),
+                    is_same_place)
+             ? ""
+             : "other site archives";
 }
 
 class Recorder {
@@ -72,8 +82,9 @@ class Recorder {
   };
 
   [[nodiscard]] Pins pins_with(const std::string& toolkit, const Environment& environment) const {
-    Pins pins{absolute_path(archive_), {}, absolute_path(toolkit), environment};
-    for (const std::string& site : sites_) pins.site_archives.push_back(absolute_path(site));
+    const auto pinned = [](const std::string& path) { return lasting_path(absolute_path(path)); };
+    Pins pins{pinned(archive_), {}, pinned(toolkit), environment};
+    for (const std::string& site : sites_) pins.site_archives.push_back(pinned(site));
     return pins;
   }
 
@@ -126,10 +137,9 @@ class Recorder {
     }
     if (!pins_) read_existing();
     std::erase_if(batch.kernels, [&](const auto& it) { return recorded_.contains(first_line(it.second)); });
-    if (*pins_ != pins) {
-      throw Error(ErrorCode::Input, fmt::format("its manifest has {}; remove it, or choose another folder",
-                                                what_differs(*pins_, pins)));
-    }
+    if (const std::string other = what_differs(*pins_, pins); !other.empty())
+      throw Error(ErrorCode::Input,
+                  fmt::format("its manifest has {}; remove it, or choose another folder", other));
     if (batch.kernels.empty()) return;
     const std::string text = "# Recorded by jitcast, and included by manifest.toml.\n" + batch.text();
     if (const std::string name = fmt::format("more-{}.toml", Digest::of(text).hex()); !has(name)) {

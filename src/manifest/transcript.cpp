@@ -8,6 +8,7 @@
 
 #include "core/artifact_data.hpp"
 #include "core/image.hpp"
+#include "core/words.hpp"
 
 namespace jitcast {
 namespace {
@@ -28,14 +29,22 @@ void check_all(const toml::node& node) {
   }
 }
 
+/// toml++ 3.3 leaves some keys unquoted, such as a'b, and one such would spoil the whole file.
+bool reads_back(const std::string& text, const toml::table& table) try {
+  return toml::parse(text) == table;
+} catch (const toml::parse_error&) {
+  return false;
+}
+
 template <class Node>
 void add_if_any(toml::table& table, std::string_view key, Node node) {
   if (!node.empty()) table.insert(key, std::move(node));
 }
 
-toml::array array_of(const std::vector<std::string>& items) {
+template <class Change = std::identity>
+toml::array array_of(const std::vector<std::string>& items, Change change = {}) {
   toml::array list;
-  for (const std::string& item : items) list.push_back(item);
+  for (const std::string& item : items) list.push_back(change(item));
   return list;
 }
 
@@ -72,10 +81,10 @@ void add_untyped(toml::table& table, const OptionValues& options) {
   toml::array pre_includes;
   for (const PreInclude& it : options.pre_includes)
     pre_includes.push_back(
-        toml::table{{"header", it.spelling}, {"from", it.folder.empty() ? "/" : it.folder}});
+        toml::table{{"header", it.spelling}, {"from", it.folder.empty() ? "/" : lasting_path(it.folder)}});
   add_if_any(table, "options", array_of(words));
   add_if_any(table, "defines", std::move(defines));
-  add_if_any(table, "include_dirs", array_of(options.include_dirs));
+  add_if_any(table, "include_dirs", array_of(options.include_dirs, lasting_path));
   add_if_any(table, "pre_includes", std::move(pre_includes));
 }
 
@@ -84,7 +93,9 @@ toml::table table_for(const Piece& piece, bool is_callee, std::map<std::string, 
     return files.try_emplace(fmt::format("{}/{}.{}", TextFolder, text->digest.hex(), extension), text)
         .first->first;
   };
-  toml::table table{{"name", piece.label}, {"source", piece.source}, {"inherit", false}};
+  toml::table table{{"name", piece.label},
+                    {"source", piece.text ? piece.source : lasting_path(piece.source)},
+                    {"inherit", false}};
   if (piece.text) {
     constexpr std::array Extensions{"cu", "cubin", "ptx", "ltoir", "fatbin"};
     const auto kind = piece.is_image ? static_cast<std::size_t>(kind_of(piece.text->bytes)) : 0;
@@ -103,27 +114,30 @@ toml::table table_for(const Piece& piece, bool is_callee, std::map<std::string, 
 
 }  // namespace
 
+std::string lasting_path(const std::string& path) {
+  const std::size_t last = (path + '/').rfind("/../");
+  if (last == std::string::npos) return path;
+  std::error_code failure;
+  const std::string folder = std::filesystem::canonical(path.substr(0, last + 3), failure);
+  return failure ? path : absolute_path(folder + path.substr(last + 3));
+}
+
 std::string toml_text(const toml::table& table) {
   check_all(table);
   std::ostringstream text;
   text << toml::toml_formatter(table, toml::format_flags::allow_unicode_strings) << '\n';
-  // toml++ 3.3 leaves some keys unquoted, such as a'b, and one such would spoil the whole file.
-  try {
-    if (toml::parse(text.str()) == table) return text.str();
-  } catch (const toml::parse_error&) {
-    // As below.
-  }
-  throw Error(ErrorCode::Input, "the name of a header or macro cannot be written as a key of TOML");
+  if (!reads_back(text.str(), table))
+    throw Error(ErrorCode::Input, "the name of a header or macro cannot be written as a key of TOML");
+  return text.str();
 }
 
 Transcript Transcript::of(const Snapshot& snapshot) {
   Transcript transcript;
   toml::table kernel = table_for(snapshot.kernel, false, transcript.files);
   const OptionValues& options = snapshot.kernel.options;
-  // The usual output is left to the architecture, which `warm --arch` may replace.
   if (snapshot.is_fragment) {
     kernel.insert("fragment", true);
-  } else if (options.output != (options.arch().starts_with("compute_") ? Output::Ptx : Output::Cubin)) {
+  } else if (snapshot.chose_output) {
     kernel.insert("output", output_name(options.output));
   }
   toml::array links;

@@ -22,6 +22,9 @@ struct Transcript {
   static Transcript of(const Snapshot& snapshot);
 };
 
+/// The same place with no "..", so that it outlasts the folder of the run.
+std::string lasting_path(const std::string& path);
+
 /// Throws Error if TOML cannot hold it.
 std::string toml_text(const toml::table& table);
 

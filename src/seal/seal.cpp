@@ -103,17 +103,21 @@ std::vector<std::string> link_options(const OptionValues& options) {
   return words;
 }
 
+Member member_of(const LinkInput& input) {
+  if (!input.unit) return {input.label, {}};
+  const std::vector<Part>& parts = input.unit->parts;
+  Encoder headers;
+  for (std::size_t at = 1; at < parts.size(); ++at) headers(parts[at].text->digest);
+  return {input.label, input.unit->readable_options(), parts[0].name, parts[0].text->digest,
+          Digest::of(headers.take())};
+}
+
 Unit seal_link(const Piece& kernel, Members members, const Library& linker, const Context& context) {
   Compiler compiler = context.toolkit.compiler;
   compiler.linker = linker;
   std::vector<Member> described;
   described.reserve(members.inputs.size());
-  for (const LinkInput& it : members.inputs) {
-    const Part* source = it.unit ? it.unit->parts.data() : nullptr;
-    described.push_back(
-        source != nullptr ? Member{it.label, it.unit->readable_options(), source->name, source->text->digest}
-                          : Member{it.label, {}});
-  }
+  for (const LinkInput& input : members.inputs) described.push_back(member_of(input));
   return {{},
           link_options(kernel.options),
           members.inputs.front().unit->names,

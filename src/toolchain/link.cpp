@@ -16,6 +16,7 @@ class Link {
  public:
   Link(const NvJitLink& linker, const Unit& unit) : linker_(linker), arch_(unit.arch) {
     std::vector<std::string> labels;
+    labels.reserve(unit.inputs.size());
     for (const LinkInput& input : unit.inputs) labels.push_back(printable(input.label));
     joined_ = fmt::format("{}", fmt::join(labels, " or "));
   }

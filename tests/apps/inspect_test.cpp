@@ -18,7 +18,7 @@ class Inspection : public WithProgram {
  protected:
   /// Kernels whose size, age and compile time each come in another order.
   static void fill() {
-    const double now = static_cast<double>(std::time(nullptr));
+    const auto now = static_cast<double>(std::time(nullptr));
     const std::vector<std::tuple<const char*, const char*, std::size_t, double, double>> rows{
         {"flux", "sm_120", 3000, 10, 1},
         {"flux", "sm_90", 1000, 9000, 3},
@@ -156,7 +156,7 @@ TEST_F(Inspection, ExplainAndDiffNameTheCauseAndExplainWritesNothing) {
             Json::parse(R"([{"kind": "define", "name": "VALUE", "fragment": null, "before": "1", "after": "2",
                                                  "text": "define VALUE: 1 -> 2"}])"));
   EXPECT_THAT(files_in("the archive"), testing::SizeIs(1));
-  EXPECT_EQ(fingerprint_of(asking("2")), why["fingerprint"]);
+  EXPECT_EQ(why["fingerprint"], fingerprint_of(asking("2")));
   EXPECT_EQ(json_of({"diff", first, why["fingerprint"]})["differences"], why["differences"]);
   EXPECT_THAT(jitcast({"diff", why["fingerprint"], first.substr(0, 9)}).out,
               HasSubstr("\n  define VALUE: 2 -> 1\n"));

@@ -82,7 +82,8 @@ TEST_F(ProgramLinks, CompileLinksFilesInEitherModeAndShowListsThem) {
   EXPECT_THAT(read("out"), HasSubstr(", 41;"));
   const std::string fingerprint = linked["kernels"][0]["fingerprint"];
   EXPECT_THAT(jitcast({"show", fingerprint}).out,
-              AllOf(HasSubstr("libnvJitLink"), HasSubstr(" flexible\n"), HasSubstr("fixed.ltoir")));
+              AllOf(HasSubstr("libnvJitLink"), HasSubstr(" flexible\n"), HasSubstr(" flexible.cu\n"),
+                    HasSubstr("fixed.ltoir")));
   EXPECT_EQ(json_of({"show", json_of({"show", fingerprint})["linked"][1]["fingerprint"]})["output"], "ltoir");
   EXPECT_EQ(jitcast({"verify"}).status, 0);
 

@@ -1,5 +1,6 @@
 // `warm` with recordings, pins, deadlines and staging.
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -145,6 +146,20 @@ TEST_F(Replay, DeadlineEndsCompilesAndKeepsWhatIsReady) {
     EXPECT_THAT(files_in("the archive/claims"), IsEmpty());
     EXPECT_THAT(workers(), IsEmpty());
   }
+}
+
+TEST_F(Replay, EndlessCompileCostsNoOtherKernelItsLink) {
+  std::string endless = "#define A0\n";
+  for (int level = 1; level <= 60; ++level)
+    endless += fmt::format("#define A{0} A{1} A{1}\n", level, level - 1);
+  write("endless.cu", endless + "A60");
+  write("f.cu", "");
+  write("k.toml",
+        "[defaults]\narch = 'sm_90'\n[[kernel]]\nsource = 'endless.cu'\n"
+        "[[kernel]]\nsource = 'k.cu'\ndefines = { VALUE = 1 }\nlink = 'f.cu'");
+  const Json report = json_of({"warm", "k.toml", "--deadline", "5", "-j2"});
+  EXPECT_EQ(report["kernels"][0]["origin"], "late");
+  EXPECT_EQ(report["kernels"][1]["origin"], "compiled");
 }
 
 TEST_F(Replay, DeadlineEndsAWaitForAnotherJobAndForAFile) {

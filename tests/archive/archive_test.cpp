@@ -154,8 +154,14 @@ TEST_F(Entries, ReadersBesideWritersSeeWholeEntriesOrNone) {
   const Archive archive(dir / "archive");
   const auto work = [&] {
     for (std::uint64_t index = 0; index < 40; ++index) {
-      const ArtifactData artifact{
-          {index << 56U, index}, "k", "sm_90", Output::Cubin, std::string(100'000, char(index)), {}, {}, {}};
+      const ArtifactData artifact{{index << 56U, index},
+                                  "k",
+                                  "sm_90",
+                                  Output::Cubin,
+                                  std::string(100'000, static_cast<char>(index)),
+                                  {},
+                                  {},
+                                  {}};
       Warnings troubles;
       if (!archive.find(artifact.fingerprint, troubles)) archive.publish(artifact, "{}", troubles);
       EXPECT_TRUE(archive.find(artifact.fingerprint, troubles).value_or(Entry{}).artifact.image ==

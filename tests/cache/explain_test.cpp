@@ -156,6 +156,28 @@ TEST_F(Explaining, LinkIsComparedWithItsOwnOlderSelf) {
   EXPECT_EQ(cause_for(calling("f").link(returning("f", "1")).arch("sm_80")), "arch: sm_90 -> sm_80");
 }
 
+TEST_F(Explaining, LinkIsComparedWithTheOneThatHadItsHeaders) {
+  const auto with = [](const char* header) {
+    return calling("f").link(returning("f", "H", "#include <h.h>").header("h.h", header));
+  };
+  for (const char* header : {"#define H 1", "#define H 2"}) get_anew(with(header));
+  EXPECT_EQ(cause_for(with("#define H 1").arch("sm_80")), "arch: sm_90 -> sm_80");
+}
+
+TEST_F(Explaining, ChangeOfLinkingHidesNoOtherCause) {
+  const Request linked = request().link(returning("f", "1"));
+  EXPECT_EQ(cause_between(linked, request()), "linking: LTO -> no fragments; fragment f: removed");
+  EXPECT_EQ(cause_between(linked, Request(linked).link_mode(LinkMode::Source).fmad(false)),
+            "linking: LTO -> one source with fragments; option fmad: true -> false");
+  EXPECT_EQ(cause_between(request(), request().line_info(true)), "option line_info: false -> true");
+}
+
+TEST_F(Explaining, AnotherFileOfTheSameNameIsNotTheNearest) {
+  get_anew(request().define("N", 1).define("M", 1));
+  get_anew(from_file(write(dir / "other/k.cu", "")));
+  EXPECT_EQ(cause_for(request().define("N", 2)), "define M: 1 -> not set; define N: 1 -> 2");
+}
+
 TEST_F(Explaining, NamesADamagedEntry) {
   get_anew(request());
   flip_bit(files_in(settings().archive).front(), 2000);

@@ -112,6 +112,7 @@ TEST_F(Scopes, ManyThreadsLinkUnderTheirOwnTargets) {
       {{"b", "sm_86", Options().fmad(false)}, "sm_86 no-fmad"}};
   {
     std::vector<std::jthread> threads;
+    threads.reserve(6);
     for (std::size_t thread = 0; thread < 6; ++thread) {
       threads.emplace_back([&, thread] {
         for (std::size_t turn = thread; turn < thread + 20; ++turn) {

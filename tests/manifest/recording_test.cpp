@@ -169,11 +169,32 @@ TEST_F(Recording, PinsWhatAPrologCannotSee) {
 
 TEST_F(Recording, AnotherArchReachesFragmentsAndMergesEqualKernels) {
   Cache cache(recording());
-  for (const char* arch : {"sm_80", "sm_86"})
-    cache.get(calling("f").link(returning("f", "1")).arch(arch).output(Output::Cubin));
-  const std::vector<ManifestKernel> kernels = manifest({"compute_90"}).kernels;
+  for (const char* arch : {"compute_80", "sm_86"})
+    cache.get(calling("f").link(returning("f", "1")).arch(arch));
+  const std::vector<ManifestKernel> kernels = manifest({"sm_90"}).kernels;
   ASSERT_THAT(kernels, SizeIs(1));
   EXPECT_EQ(stored_value(get_anew(kernels[0].request)), 1);
+}
+
+TEST_F(Recording, OutlastsTheFolderOfTheRunAndMayBeNamedByALink) {
+  write(dir / "k.cu", "#include <v.h>\n" + StoresValue);
+  write(dir / "inc/v.h", "");
+  std::multiset<std::string> fingerprints;
+  for (const char* run : {"1", "2"}) {
+    fs::create_directory(dir / run);
+    Settings given = recording();
+    given.archive = dir / run / "../archive";
+    fingerprints.insert(
+        Cache(given)
+            .get(from_file(dir / run / "../k.cu").include_dir(dir / run / "../inc").define("VALUE", run))
+            .fingerprint());
+    fs::remove(dir / run);
+  }
+  fs::create_symlink(folder / "manifest.toml", dir / "link.toml");
+  folder = dir / "link.toml";
+  EXPECT_EQ(replayed(), fingerprints);
+  EXPECT_EQ(manifest().pins.archive, dir / "archive");
+  EXPECT_THAT(warnings, IsEmpty());
 }
 
 TEST_F(Recording, TroubleIsAWarningAndLosesNothing) {

@@ -23,7 +23,7 @@ class Messages : public OnRanks {
 
 TEST_F(Messages, LongOnesTravelInPieces) {
   for (const std::size_t size : {std::size_t{0}, Piece - 1, Piece, Piece + 1, 3 * Piece}) {
-    channel.send((rank + 1) % ranks, mpi::Tag::Up, std::string(size, char(rank)));
+    channel.send((rank + 1) % ranks, mpi::Tag::Up, std::string(size, static_cast<char>(rank)));
     const int before = (rank + ranks - 1) % ranks;
     EXPECT_EQ(channel.receive(before, mpi::Tag::Up), std::string(size, char(before)));
     channel.flush();

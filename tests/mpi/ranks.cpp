@@ -16,7 +16,7 @@ class FailuresOnly : public testing::EmptyTestEventListener {
   explicit FailuresOnly(int rank) : rank_(rank) {}
 
   void OnTestPartResult(const testing::TestPartResult& result) override {
-    if (result.failed()) std::cout << "rank " << rank_ << ": " << result << std::endl;
+    if (result.failed()) std::cout << "rank " << rank_ << ": " << result << '\n' << std::flush;
   }
 
  private:

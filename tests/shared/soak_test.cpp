@@ -83,6 +83,7 @@ class Soak : public SharedArchive {
     SCOPED_TRACE("JITCAST_SOAK_SEED=" + std::to_string(seed));
     std::mt19937 random(static_cast<std::uint32_t>(seed));
     std::vector<std::unique_ptr<Child>> children;
+    children.reserve(roles.size());
     for (std::size_t index = 0; index < roles.size(); ++index)
       children.push_back(start(index, roles[index], random()));
     // In spells, or packers that are killed every second would never get through what piles up.

@@ -22,7 +22,7 @@ TEST_F(Compile, EveryOutputKeepsItsNamesAndLogOnAHit) {
     for (const Artifact& artifact : {cold.artifact(), warm.artifact()}) {
       EXPECT_EQ(artifact.output(), output);
       EXPECT_THAT(bytes_of(artifact), testing::StartsWith(start));
-      EXPECT_EQ(artifact.image().data()[artifact.image().size()], std::byte{0});
+      EXPECT_EQ(*(artifact.image().data() + artifact.image().size()), std::byte{0});
       EXPECT_EQ(artifact.lowered_name("k<double>"), "_Z1kIdEvPT_");
       EXPECT_THAT(artifact.log(), HasSubstr("mind"));
       EXPECT_GT(artifact.provenance().seconds, 0);
