@@ -48,7 +48,10 @@ std::vector<const Layer*> Defaults::stacked() const {
 
 TargetPtr find_target(const Targets& targets, const std::string& name, const std::string& place) {
   const auto found = targets.find(name);
-  return found != targets.end() ? found->second : TargetData::named(name, place);
+  if (found != targets.end()) return found->second;
+  std::string known;
+  for (const auto& it : targets) known.append(known.empty() ? ", where there is " : ", ").append(it.first);
+  return TargetData::named(name, place.empty() ? place : place + known);
 }
 
 Stack::Stack(std::vector<const Layer*> layers, const Targets& targets)

@@ -107,6 +107,11 @@ TEST_F(ProgramLinks, OverruledOptionDoesNotKeepLtoOff) {
             1);
 }
 
+TEST_F(ProgramLinks, UnknownTargetListsThoseOfTheManifest) {
+  write("k.toml", "[targets.exact]\narch = 'sm_80'\n[[kernel]]\nsource = 'foo.cu'\ntarget = 'EXACT'");
+  EXPECT_THAT(jitcast({"warm", "k.toml"}).err, HasSubstr("k.toml:5, where there is exact"));
+}
+
 TEST_F(ProgramLinks, MistakesAreNamed) {
   const std::vector<std::tuple<Words, int, std::string>> mistakes{
       {{"--manifest", "k.toml", "--target", "custom", "--link", "flexible"}, 2, Mismatch},
