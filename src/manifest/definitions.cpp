@@ -24,7 +24,7 @@ PreInclude pre_include_of(const toml::node& item, const std::filesystem::path& f
 }  // namespace
 
 std::vector<std::string_view> with_code_keys(std::vector<std::string_view> others) {
-  others.insert(others.end(),
+  others.insert(others.begin(),
                 {"name", "source", "text_file", "headers", "may_include", "pre_includes", "link", "inherit"});
   return with_option_keys(std::move(others));
 }
