@@ -8,9 +8,12 @@ ExitStatus warm_together(Replay& replay) {
   World world;
   std::string problem;
   try {
-    ManifestFiles files =
-        world.read_once(replay.arguments().manifest, [&](ManifestFiles& read) { replay.load(read); });
-    replay.load(files);
+    bool is_loaded = false;
+    ManifestFiles files = world.read_once(replay.arguments().manifest, [&](ManifestFiles& read) {
+      replay.load(read);
+      is_loaded = true;
+    });
+    if (!is_loaded) replay.load(files);
   } catch (const Error& error) {
     problem = error.what();
   }

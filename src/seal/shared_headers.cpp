@@ -47,12 +47,12 @@ std::string doubt_about_shared_headers(const std::vector<const Piece*>& pieces,
     for (const Part& part : unit.parts) {
       if (&part == unit.parts.data() || part.name.empty() || part.in_toolkit) continue;
       const std::size_t first = first_includers.try_emplace(part.text->digest, at).first->second;
+      if (first == at) continue;
       const std::string macro = differing_macro_in(part, macros[first], macros[at]);
       if (macro.empty()) continue;
       return fmt::format(
           "{} and {} both include {} but differ in {}, which it names; both may get the code of one. Use the "
-          "macro "
-          "outside the header",
+          "macro outside the header",
           pieces[first]->label, pieces[at]->label, part.name, macro);
     }
   }
