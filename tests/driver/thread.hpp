@@ -1,0 +1,47 @@
+#pragma once
+
+#include "launch.hpp"
+
+namespace stand_in {
+
+/// One CUDA thread: its registers, its stack and its place in the code.
+class Thread {
+ public:
+  void start(Launch& launch, Bytes& shared, Word block_index, Word thread_index);
+
+  /// Runs until just before the next access to memory that others can see. If it comes first to a barrier,
+  /// a shuffle, a vote or its end, it stops there and returns that instruction.
+  const Instruction* resume();
+
+  Word input(const Instruction& instruction, unsigned k) const { return instruction.in[k].read(registers_); }
+  void output(const Instruction& instruction, Word value);
+
+  /// Names the thread and its instruction, for a diagnostic.
+  std::string where() const;
+
+ private:
+  struct Caller {
+    const Function* function;
+    const Instruction* call;
+    Word first_register, stack_size;
+  };
+
+  void enter(const Function& function, Word first_register);
+  void call(const Instruction& instruction);
+  void leave();
+  unsigned char* locate(Word address, Word size, bool writes);
+  void access(const Instruction& instruction);
+
+  Word* registers_ = nullptr;  // Those of the innermost frame.
+  const Instruction* next_ = nullptr;
+  const Instruction* current_ = nullptr;
+  const Function* function_ = nullptr;
+  Launch* launch_ = nullptr;
+  Bytes* shared_ = nullptr;
+  bool carry_ = false;
+  std::vector<Word> all_registers_;
+  Bytes stack_;
+  std::vector<Caller> callers_;
+};
+
+}  // namespace stand_in
