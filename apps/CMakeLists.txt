@@ -8,7 +8,7 @@ target_link_libraries(jitcast_commands PUBLIC jitcast_upkeep PRIVATE CLI11::CLI1
 
 if(JITCAST_MPI)
   add_executable(jitcast_cli jitcast/with_mpi.cpp jitcast/world.cpp)
-  target_link_libraries(jitcast_cli PRIVATE jitcast::mpi)
+  target_link_libraries(jitcast_cli PRIVATE jitcast::mpi_static)
 else()
   add_executable(jitcast_cli jitcast/without_mpi.cpp)
 endif()
@@ -27,6 +27,18 @@ if(JITCAST_TESTS)
   add_executable(jitcast-startup examples/startup.cpp)
   target_link_libraries(jitcast-startup PRIVATE jitcast::mpi)
 
+  add_executable(jitcast-heat examples/heat/heat.cpp)
+  target_link_libraries(jitcast-heat PRIVATE jitcast::mpi CLI11::CLI11 ${CMAKE_DL_LIBS})
+
+  add_executable(jitcast-stencil-c examples/stencil.c)
+  set_target_properties(jitcast-stencil-c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+  target_link_libraries(jitcast-stencil-c PRIVATE jitcast::mpi)
+
+  if(TARGET jitcast::mpi_fortran)
+    add_executable(jitcast-stencil-fortran examples/stencil.f90)
+    target_link_libraries(jitcast-stencil-fortran PRIVATE jitcast::mpi_fortran)
+  endif()
+
   # Its fragment is compiled at build time.
   if(JITCAST_NVRTC)
     add_executable(jitcast-solver examples/solver.cpp)
@@ -37,14 +49,14 @@ if(JITCAST_TESTS)
 
   add_library(jitcast_direct STATIC bench/direct.cpp)
   target_include_directories(jitcast_direct PUBLIC bench)
-  target_link_libraries(jitcast_direct PUBLIC jitcast::jitcast jitcast_internal)
+  target_link_libraries(jitcast_direct PUBLIC jitcast::jitcast_static jitcast_internal)
 
   add_executable(jitcast-bench bench/bench.cpp)
-  target_link_libraries(jitcast-bench PRIVATE jitcast::mpi jitcast_direct)
+  target_link_libraries(jitcast-bench PRIVATE jitcast::mpi_static jitcast_direct)
 
   add_executable(jitcast-lto-bench bench/lto.cpp)
   target_link_libraries(jitcast-lto-bench PRIVATE jitcast_direct)
 
   add_executable(jitcast-archive-bench bench/archive.cpp)
-  target_link_libraries(jitcast-archive-bench PRIVATE jitcast::jitcast jitcast_internal)
+  target_link_libraries(jitcast-archive-bench PRIVATE jitcast::jitcast_static jitcast_internal)
 endif()

@@ -7,6 +7,7 @@
 #include "config/config.hpp"
 #include "core/file.hpp"
 #include "core/snapshot.hpp"
+#include "driver/driver.hpp"
 #include "jitcast/error.hpp"
 #include "seal/toolkit.hpp"
 #include "toolchain/nvrtc.hpp"
@@ -30,7 +31,7 @@ std::vector<std::string> options_of(const OptionValues& request, const Toolkit& 
 
 std::string compile_directly(const Request& request) {
   const Config config = Config::load();
-  const Piece data = resolve(RequestData::of(request), config.defaults).kernel;
+  const Piece data = resolve(RequestData::of(request), config.defaults, native_arch).kernel;
   FileCache files;
   FileView view(files);
   const Toolkit toolkit =

@@ -41,7 +41,7 @@ int start_up(const std::filesystem::path& folder, const std::vector<std::string>
       if (rank == 0) std::fprintf(stderr, "%s\n", result.error()->what());
       return 1;
     }
-    // With a GPU, the next step would be cuModuleLoadData(&module, result.artifact().image().data()).
+    // With a GPU, the next step would be to load it: jitcast::cuda::Program(result.artifact()).
     const jitcast::Counters after = cache.counters();
     std::array<std::uint64_t, 2> runs{after.compiles - before.compiles, after.links - before.links};
     MPI_Allreduce(MPI_IN_PLACE, runs.data(), runs.size(), MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);

@@ -66,9 +66,7 @@ int start_up(const std::filesystem::path& folder) {
     if (rank == 0) std::fprintf(stderr, "%s\n", result.error()->what());
     return 1;
   }
-  // With a GPU, the next steps would be
-  //   cuModuleLoadData(&module, results[0].artifact().image().data());
-  //   cuModuleGetFunction(&flux, module, results[0].artifact().lowered_name("flux<double>").c_str());
+  // With a GPU, the next step would be to load them, as heat/heat.cpp does.
   if (rank == 0) describe(results, ranks, seconds);
   return 0;
 }

@@ -77,7 +77,7 @@ void add_cache_options(CLI::App& command, CommonArguments& common) {
 void add_compile_options(CLI::App& compiling, CompileArguments& one) {
   compiling
       .add_option("--arch", one.arch,
-                  "The architecture, such as sm_90 [that of the target or the configuration]")
+                  "The architecture, such as sm_90 or native [that of the target or the configuration]")
       ->type_name("ARCH");
   compiling.add_option("--target", one.target, "A target of the configuration or of --manifest")
       ->type_name("NAME");

@@ -27,7 +27,7 @@ void draw_progress(std::size_t done, std::size_t total) {
 }  // namespace
 
 ExitStatus exit_status_of(ErrorCode code) {
-  return code == ErrorCode::Input || code == ErrorCode::Toolkit ? WrongInput : Failed;
+  return code == ErrorCode::Compile || code == ErrorCode::System ? Failed : WrongInput;
 }
 
 Settings settings_of(const CommonArguments& common, bool progress) {

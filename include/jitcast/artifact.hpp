@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "jitcast/export.h"
 #include "jitcast/request.hpp"
 
 namespace jitcast {
@@ -23,7 +24,7 @@ struct Provenance {
 };
 
 /// A compiled kernel. Immutable, thread-safe and cheap to copy; it outlives the cache that gave it.
-class Artifact {
+class JITCAST_API Artifact {
  public:
   /// The bytes for `cuModuleLoadData` or nvJitLink. A NUL follows the last one, as PTX requires.
   [[nodiscard]] std::span<const std::byte> image() const noexcept;

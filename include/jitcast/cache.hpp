@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "jitcast/artifact.hpp"
+#include "jitcast/export.h"
+#include "jitcast/pending.hpp"
 #include "jitcast/request.hpp"
 #include "jitcast/result.hpp"
 #include "jitcast/settings.hpp"
@@ -30,7 +32,7 @@ struct Counters {
 /// Kernels from memory, else from an archive, else from the compiler. Every method is thread-safe.
 ///
 /// Trouble with an archive is a warning and never an error. No call uses libhdf5, or leaves a file open.
-class Cache {
+class JITCAST_API Cache {
  public:
   /// Reads the configuration files, and no other. If one is wrong, each request fails with the reason.
   explicit Cache(const Settings& settings = {});
@@ -46,12 +48,17 @@ class Cache {
   [[nodiscard]] std::vector<Result> get_all(std::initializer_list<Request> requests) {
     return get_all(std::span(requests));
   }
+  /// Starts `get_all` on another thread, under the scopes and the device of this one.
+  [[nodiscard]] Pending begin_all(std::span<const Request> requests);
+  [[nodiscard]] Pending begin_all(std::initializer_list<Request> requests) {
+    return begin_all(std::span(requests));
+  }
   /// Files count as the cache first read them. After this call it reads them again.
   void refresh();
   [[nodiscard]] Counters counters() const;
 
  private:
-  std::unique_ptr<Engine> engine_;
+  std::shared_ptr<Engine> engine_;
 };
 
 }  // namespace jitcast

@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "jitcast/export.h"
+
 namespace jitcast {
 
 enum class ErrorCode {
@@ -10,10 +12,11 @@ enum class ErrorCode {
   Compile = 2,  ///< The compiler or linker rejected the code. The message holds its log.
   Toolkit = 3,  ///< NVRTC or nvJitLink was not found or could not be loaded.
   System = 4,   ///< MPI or the operating system failed.
+  Driver = 5,   ///< There is no CUDA driver or no device, or the driver refused a call.
 };
 
 /// The one exception that jitcast throws. The message says what failed and where.
-class Error : public std::runtime_error {
+class JITCAST_API Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "jitcast/cache.hpp"
+#include "jitcast/export.h"
 
 namespace jitcast::mpi {
 
@@ -17,7 +18,7 @@ namespace jitcast::mpi {
 /// on other threads, which never call MPI: MPI_THREAD_FUNNELED is enough.
 ///
 /// In `get_all`, the archives, `lease` and `max_compiles` of each node's lowest rank hold for that node.
-class Cache {
+class JITCAST_API Cache {
  public:
   /// Collective. Duplicates `comm`, which stays the caller's; an intercommunicator means both its groups.
   /// Reads the configuration files, once for each node or less.
@@ -30,10 +31,17 @@ class Cache {
 
   /// Collective. Each rank gives its own list, which may be empty, and gets one result for each request, in
   /// order. A failure is a result on the ranks that asked for that kernel, and affects no other.
-  /// Throws only if MPI fails or memory runs out; the job must then abort.
+  /// Throws only if MPI has ended or fails, or memory runs out; the job must then abort.
   [[nodiscard]] std::vector<Result> get_all(std::span<const Request> requests);
   [[nodiscard]] std::vector<Result> get_all(std::initializer_list<Request> requests) {
     return get_all(std::span(requests));
+  }
+  /// Collective, and waits for all ranks. The first half of `get_all`: it returns once the kernels have been
+  /// looked up and the misses are being compiled. Those need no MPI, so until Pending::wait the program may
+  /// do anything, with MPI and with this cache too.
+  [[nodiscard]] Pending begin_all(std::span<const Request> requests);
+  [[nodiscard]] Pending begin_all(std::initializer_list<Request> requests) {
+    return begin_all(std::span(requests));
   }
   /// Not collective, thread-safe, and calls no MPI. Throws Error if the request fails.
   Artifact get(const Request& request);
@@ -43,8 +51,8 @@ class Cache {
   [[nodiscard]] Counters counters() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct JITCAST_HIDDEN State;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace jitcast::mpi

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "jitcast/export.h"
+
 namespace jitcast {
 
 struct Layer;
@@ -27,9 +29,10 @@ enum class LinkMode {
 /// against the working directory. A wrong argument does not throw here, where it would keep one rank out of a
 /// collective: it becomes the ErrorCode::Input failure of each request that it reaches.
 template <class Self>
-class OptionSetters {
+class JITCAST_API OptionSetters {
  public:
   /// `sm_90`, `sm_90a`, or `compute_90` for PTX and LTO-IR. Some level must give one.
+  /// `native` is cuda::native_arch() on the thread that asks the cache.
   Self& arch(std::string_view architecture);
   /// Brings the target's architecture and options in, just below those set here. On a Fragment, this pins it.
   Self& target(const Target& target);
@@ -84,7 +87,7 @@ class OptionSetters {
 
 /// A set of options, for a cache's defaults, a scope, a target or any number of requests. Any number of
 /// threads may use one that none of them changes.
-class Options : public OptionSetters<Options> {
+class JITCAST_API Options : public OptionSetters<Options> {
  public:
   Options();
   Options(const Options& other);
@@ -98,7 +101,7 @@ class Options : public OptionSetters<Options> {
 
 /// A name for an architecture and options. Code that is pinned to one target never links under another.
 /// Immutable, thread-safe and cheap to copy.
-class Target {
+class JITCAST_API Target {
  public:
   /// The name `default` is taken: it stands for no target.
   Target(std::string_view name, std::string_view architecture, const Options& options = {});

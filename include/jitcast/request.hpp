@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "jitcast/export.h"
 #include "jitcast/options.hpp"
 #include "jitcast/scope.hpp"
 
@@ -22,7 +23,7 @@ enum class Output { Cubin = 1, Ptx = 2, LtoIr = 3 };
 /// The methods work as those of OptionSetters do, so copy the object to derive a variant. Any number of
 /// threads may use one that none of them changes.
 template <class Self>
-class Code : public OptionSetters<Self> {
+class JITCAST_API Code : public OptionSetters<Self> {
  public:
   /// For a Fragment, a file that ends in .ltoir, .ptx, .cubin or .fatbin is compiled code.
   static Self from_file(const std::filesystem::path& path);
@@ -54,7 +55,7 @@ class Code : public OptionSetters<Self> {
 
 /// Device functions that kernels link. It inherits the target, options and headers of its caller, unless
 /// `target` pins it. See docs/linking.md.
-class Fragment : public Code<Fragment> {
+class JITCAST_API Fragment : public Code<Fragment> {
  public:
   /// LTO-IR, PTX, a relocatable cubin or a fatbin. The bytes are copied.
   static Fragment from_image(std::string_view name, std::span<const std::byte> image);
@@ -65,7 +66,7 @@ class Fragment : public Code<Fragment> {
 };
 
 /// What to compile, and how.
-class Request : public Code<Request> {
+class JITCAST_API Request : public Code<Request> {
  public:
   /// The LTO-IR of a fragment that has no caller: the artifact that a kernel with no options would link.
   static Request from_fragment(const Fragment& fragment);
@@ -83,7 +84,7 @@ class Request : public Code<Request> {
 };
 
 /// The kernels of one source, and the options that they share. Immutable and thread-safe.
-class Module {
+class JITCAST_API Module {
  public:
   /// Kernels that `source` names already, and that add no options, share one artifact.
   explicit Module(const Request& source);

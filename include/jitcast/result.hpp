@@ -5,6 +5,7 @@
 
 #include "jitcast/artifact.hpp"
 #include "jitcast/error.hpp"
+#include "jitcast/export.h"
 
 namespace jitcast {
 
@@ -12,7 +13,7 @@ namespace jitcast {
 enum class Origin { Memory = 1, Archive = 2, Compiled = 3 };
 
 /// The answer to one request of a batch: an artifact or an error.
-class Result {
+class JITCAST_API Result {
  public:
   Result(Artifact artifact, Origin origin) : value_(Found{std::move(artifact), origin}) {}
   explicit Result(const Error& error) : value_(error) {}

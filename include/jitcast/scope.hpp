@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "jitcast/export.h"
 #include "jitcast/options.hpp"
 
 namespace jitcast {
@@ -9,7 +10,7 @@ namespace jitcast {
 struct ScopeData;
 
 /// The scopes that a thread was in at one moment. Immutable, thread-safe and cheap to copy; it outlives them.
-class CapturedScope {
+class JITCAST_API CapturedScope {
  public:
   /// No scope at all.
   CapturedScope() = default;
@@ -23,7 +24,7 @@ class CapturedScope {
 /// `get` or `get_all` is called, not where the request was built.
 ///
 /// No other thread sees a scope, not even one that starts inside it. It must end on the thread that began it.
-class Scope {
+class JITCAST_API Scope {
  public:
   /// Over the thread's present scopes.
   [[nodiscard]] explicit Scope(const Options& options);

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "jitcast/export.h"
 #include "jitcast/options.hpp"
 
 namespace jitcast {
@@ -19,7 +20,7 @@ enum class LogLevel { Quiet = 1, Warning = 2 };
 /// made.
 ///
 /// The callbacks run one at a time, on any thread. They must not call the cache; what they throw is dropped.
-struct Settings {
+struct JITCAST_API Settings {
   /// The archive that jobs share. Default: $XDG_CACHE_HOME/jitcast, else ~/.cache/jitcast.
   std::filesystem::path archive{};
   /// An archive on the node's own disk. It is searched first, and gets a copy of what is found elsewhere or

@@ -13,6 +13,7 @@
 
 #include "archive/heartbeat.hpp"
 #include "core/clock.hpp"
+#include "core/private.hpp"
 
 namespace jitcast {
 
@@ -23,7 +24,7 @@ class Claim {
   Claim(const Folder& folder, std::shared_ptr<Heartbeat> heartbeat, std::vector<ClaimName> names);
   Claim(const Claim&) = delete;
   Claim& operator=(const Claim&) = delete;
-  ~Claim();
+  JITCAST_PRIVATE ~Claim();
 
  private:
   const Folder& folder_;

@@ -6,13 +6,23 @@
 
 #include "cache/cpus.hpp"
 #include "cache/schedule.hpp"
+#include "core/encoding.hpp"
+#include "driver/driver.hpp"
 #include "seal/seal.hpp"
 
 namespace jitcast {
+namespace {
+
+std::optional<std::string> native_arch_if_known() try { return native_arch(); } catch (const Error&) {
+  return std::nullopt;
+}
+
+}  // namespace
 
 /// One unit on its way through `get` or `get_all`.
 struct Engine::Errand {
   const Wanted* wanted = nullptr;
+  int rank = -1;
   std::optional<Bid> bid{};  ///< Set once the archives have been searched.
   std::shared_future<Answer> answer{};
   bool joined = false;  ///< The answer is that of another thread's flight.
@@ -32,8 +42,47 @@ Engine::Engine(const Config& config, Hooks hooks)
   if (*config.settings.explain) explainer_.emplace(tiers_.archives());
 }
 
+Engine::~Engine() = default;
+
+/// A request for the native architecture is remembered under that architecture too, because another thread
+/// may have another device.
+Asked Engine::ask_one(const Request& request) {
+  const RequestData& data = RequestData::of(request);
+  Asked asked{data.key_here(), memory_.epoch()};
+  ArtifactPtr held = memory_.find_request(asked.key);
+  try {
+    if (!held && has_met_native_) {
+      if (const std::optional<std::string> arch = native_arch_if_known())
+        held = memory_.find_request(digest_of(asked.key, *arch));
+    }
+    if (held) {
+      asked.answer = {std::move(held), Origin::Memory};
+      return asked;
+    }
+    asked.snapshot = resolve(data, defaults_, native_arch);
+    if (!asked.snapshot->native.empty()) {
+      asked.key = digest_of(asked.key, asked.snapshot->native);
+      has_met_native_ = true;
+    }
+  } catch (const Error& error) {
+    asked.answer = Answer::failure(error);
+  }
+  return asked;
+}
+
+std::vector<Asked> Engine::ask(std::span<const Request> requests) {
+  std::vector<Asked> asked;
+  asked.reserve(requests.size());
+  for (const Request& request : requests) asked.push_back(ask_one(request));
+  return asked;
+}
+
+Sealed Engine::seal_if_needed(const Asked& asked) {
+  return asked.snapshot ? seal(*asked.snapshot, toolkit_) : Sealed{};
+}
+
 Sealed Engine::resolve_and_seal(const RequestData& request) try {
-  return seal(resolve(request, defaults_), toolkit_);
+  return seal(resolve(request, defaults_, native_arch), toolkit_);
 } catch (const Error& error) {
   return {nullptr, {}, Answer::failure(error), {}, {}, {}};
 }
@@ -89,6 +138,11 @@ void Engine::keep_on_node(const Unit& unit, const Answer& built, Warnings& warni
     tiers_.publish_local(*built.artifact, unit, warnings);
 }
 
+void Engine::publish_if_missing(const Unit& unit, const Answer& made, Warnings& warnings) {
+  if (made.artifact && made.artifact->mismatch.empty() && !tiers_.has_shared(made.artifact->fingerprint))
+    publish(unit, made, warnings);
+}
+
 Result Engine::deliver(const Answer& answer) {
   ++requests_;
   if (!answer.artifact) ++failures_;
@@ -134,9 +188,9 @@ std::optional<Answer> Engine::pursue(Errand& errand) {
     errand.wait = *turn.wait;
     return std::nullopt;
   }
-  Answer answer = turn.answer ? *turn.answer : build(unit, -1);
+  Answer answer = turn.answer ? *turn.answer : build(unit, errand.rank);
   if (!turn.answer) publish(unit, answer, errand.warnings);
-  keep_on_node(unit, answer, errand.warnings);
+  if (errand.rank < 0) keep_on_node(unit, answer, errand.warnings);  // Else the node's leader does.
   return answer;
 }
 
@@ -178,7 +232,7 @@ AnswersByFingerprint Engine::look_for(const std::vector<Wanted>& units, Call& ca
 AnswersByFingerprint Engine::run_errands(const std::vector<Wanted>& units, Stage stage, Call& call) {
   std::vector<Errand> errands;
   for (const Wanted& it : units) {
-    errands.push_back({&it});
+    errands.push_back({&it, call.rank});
     if (stage == Stage::Make) errands.back().bid = Bid{it.fingerprint};
   }
   advance(call, 0, errands.size());
@@ -206,17 +260,26 @@ AnswersByFingerprint Engine::obtain(std::span<const Sealed> sealed, Call& call) 
   const auto run = [&](const std::vector<Wanted>& some, Stage stage) {
     return stage == Stage::Look ? look_for(some, call) : run_errands(some, stage, call);
   };
-  return obtain_in_stages(units, run, std::identity());
+  Stages stages(units, run, std::identity());
+  return stages.finish(run(stages.compiles(), Stage::Fetch));
 }
 
-void Engine::observe(std::span<const Request> requests, std::span<const Sealed> sealed,
+AnswersByFingerprint Engine::make(const std::vector<Wanted>& units, unsigned threads, int rank,
+                                  Warnings& warnings) {
+  Call call{.threads = threads, .rank = rank};
+  AnswersByFingerprint answers = run_errands(units, Stage::Make, call);
+  end_single(call.warnings);
+  warnings.add(call.warnings);
+  return answers;
+}
+
+void Engine::observe(std::span<const Asked> asked, std::span<const Sealed> sealed,
                      const AnswersByFingerprint& answers, Warnings& warnings) const {
   if (!hooks_.observe) return;
   std::vector<Served> served;
-  for (std::size_t at = 0; at < requests.size(); ++at) {
+  for (std::size_t at = 0; at < asked.size(); ++at) {
     if (!sealed[at].unit || !answers.at(sealed[at].fingerprint).artifact) continue;
-    served.push_back(
-        {resolve(RequestData::of(requests[at]), defaults_), sealed[at].toolkit, toolkit_.environment});
+    served.push_back({*asked[at].snapshot, sealed[at].toolkit, toolkit_.environment});
   }
   hooks_.observe(served, warnings);
 }
@@ -226,11 +289,17 @@ void Engine::end_batch(Warnings& warnings) {
   if (explainer_) explainer_->look_again();
 }
 
-Result Engine::conclude(const RequestData& request, const Digest& key, const Sealed& sealed,
-                        const AnswersByFingerprint& answers, std::uint64_t epoch) {
-  const Answer answer = sealed.unit ? answers.at(sealed.fingerprint).about(request.source) : sealed.failure;
+void Engine::end_single(Warnings& warnings) {
+  tiers_.end_single(warnings);
+  if (explainer_) explainer_->look_again();
+}
+
+Result Engine::conclude(const Asked& asked, const Sealed& sealed, const AnswersByFingerprint& answers) {
+  if (!asked.snapshot) return deliver(asked.answer);
+  const Answer answer =
+      sealed.unit ? answers.at(sealed.fingerprint).about(asked.snapshot->kernel.source) : sealed.failure;
   if (answer.artifact) {
-    memory_.insert(answer.artifact, key, epoch);
+    memory_.insert(answer.artifact, asked.key, asked.epoch);
   } else {
     KeySet files;
     files.insert(sealed.consulted);
@@ -242,45 +311,37 @@ Result Engine::conclude(const RequestData& request, const Digest& key, const Sea
 }
 
 Result Engine::get(const Request& request) {
-  const RequestData& data = RequestData::of(request);
-  const Digest key = data.key_here();
-  if (ArtifactPtr held = memory_.find_request(key)) return deliver({std::move(held), Origin::Memory});
-  const std::uint64_t epoch = memory_.epoch();
-  const Sealed sealed = resolve_and_seal(data);
-  if (!sealed.unit) return conclude(data, key, sealed, {}, epoch);
+  // Ahead of `ask_one`, which would do the same, because a repeated request may be in an inner loop.
+  if (ArtifactPtr held = memory_.find_request(RequestData::of(request).key_here()))
+    return deliver({std::move(held), Origin::Memory});
+  const Asked asked = ask_one(request);
+  const Sealed sealed = seal_if_needed(asked);
+  if (!sealed.unit) return conclude(asked, sealed, {});
   Call call;
   const AnswersByFingerprint answers = obtain({&sealed, 1}, call);
-  tiers_.end_single(call.warnings);
-  if (explainer_) explainer_->look_again();
-  observe({&request, 1}, {&sealed, 1}, answers, call.warnings);
+  end_single(call.warnings);
+  observe({&asked, 1}, {&sealed, 1}, answers, call.warnings);
   reporter_.warn(call.warnings);
-  return conclude(data, key, sealed, answers, epoch);
+  return conclude(asked, sealed, answers);
 }
 
-std::vector<Result> Engine::get_all(std::span<const Request> requests) {
-  const std::uint64_t epoch = memory_.epoch();
-  std::vector<Digest> keys;
-  std::vector<ArtifactPtr> held;
+std::vector<Result> Engine::get_all(std::span<const Request> requests) { return fulfil(ask(requests)); }
+
+std::vector<Result> Engine::fulfil(std::span<const Asked> asked) {
   std::vector<Sealed> sealed;
-  for (const Request& request : requests) {
-    const RequestData& data = RequestData::of(request);
-    held.push_back(memory_.find_request(keys.emplace_back(data.key_here())));
-    sealed.push_back(held.back() ? Sealed{} : resolve_and_seal(data));
-  }
+  sealed.reserve(asked.size());
+  for (const Asked& it : asked) sealed.push_back(seal_if_needed(it));
 
   Call call{compile_limit(max_compiles_, allowed_cpus()), Progress()};
   const AnswersByFingerprint answers = obtain(sealed, call);
   end_batch(call.warnings);
-  observe(requests, sealed, answers, call.warnings);
+  observe(asked, sealed, answers, call.warnings);
   reporter_.warn(call.warnings);
 
   std::vector<Result> results;
-  results.reserve(requests.size());
-  for (std::size_t at = 0; at < requests.size(); ++at) {
-    results.push_back(held[at]
-                          ? deliver({held[at], Origin::Memory})
-                          : conclude(RequestData::of(requests[at]), keys[at], sealed[at], answers, epoch));
-  }
+  results.reserve(asked.size());
+  for (std::size_t at = 0; at < asked.size(); ++at)
+    results.push_back(conclude(asked[at], sealed[at], answers));
   return results;
 }
 

@@ -16,6 +16,7 @@
 #include "cache/stages.hpp"
 #include "cache/tiers.hpp"
 #include "config/config.hpp"
+#include "core/private.hpp"
 #include "core/snapshot.hpp"
 #include "core/unit.hpp"
 #include "jitcast/cache.hpp"
@@ -25,6 +26,14 @@
 #include "toolchain/build.hpp"
 
 namespace jitcast {
+
+/// A request as the asking thread saw it: with its scopes, and its device.
+struct Asked {
+  Digest key;               ///< Of the request, in the memory tier.
+  std::uint64_t epoch = 0;  ///< The memory tier's, before any file was read.
+  std::optional<Snapshot> snapshot{};
+  Answer answer{};  ///< If there is no snapshot: from memory, or why it cannot be resolved.
+};
 
 /// A request after sealing: a unit, or the failure that stopped it.
 struct Sealed {
@@ -42,14 +51,24 @@ struct Sealed {
 
 /// One process's cache. `get` and `get_all` go the whole way; the collective takes the steps one by one.
 /// Thread-safe. A failure is an Answer and is never thrown.
-class Engine {
+class JITCAST_PRIVATE Engine {
  public:
   explicit Engine(const Config& config, Hooks hooks = {});
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
 
   Result get(const Request& request);
   std::vector<Result> get_all(std::span<const Request> requests);
   void refresh();
   [[nodiscard]] Counters counters() const;
+
+  /// The part of `get_all` that belongs on the asking thread. It touches no file.
+  std::vector<Asked> ask(std::span<const Request> requests);
+  /// The rest of it.
+  std::vector<Result> fulfil(std::span<const Asked> asked);
+  /// Claims, compiles and publishes misses of a collective, as `get` would. `rank` is as for `build`.
+  AnswersByFingerprint make(const std::vector<Wanted>& units, unsigned threads, int rank, Warnings& warnings);
 
   /// Under this thread's scopes.
   Sealed resolve_and_seal(const RequestData& request);
@@ -62,6 +81,8 @@ class Engine {
   Answer build(const Unit& unit, int rank);
   /// To the shared archive.
   void publish(const Unit& unit, const Answer& built, Warnings& warnings);
+  /// For what another process has made and published, whose archive may not be this one's.
+  void publish_if_missing(const Unit& unit, const Answer& made, Warnings& warnings);
   void keep_on_node(const Unit& unit, const Answer& built, Warnings& warnings);
   /// Counts a request, and turns its answer into the caller's result.
   Result deliver(const Answer& answer);
@@ -89,8 +110,11 @@ class Engine {
     std::size_t threads = 1;
     std::optional<Progress> progress{};
     Warnings warnings{};
+    int rank = -1;  ///< In a collective.
   };
 
+  Asked ask_one(const Request& request);
+  Sealed seal_if_needed(const Asked& asked);
   ArtifactPtr look_up(const Wanted& wanted, Warnings& warnings);
   bool starts_flight(Errand& errand);
   std::optional<Answer> pursue(Errand& errand);
@@ -99,10 +123,10 @@ class Engine {
   AnswersByFingerprint look_for(const std::vector<Wanted>& units, Call& call);
   AnswersByFingerprint run_errands(const std::vector<Wanted>& units, Stage stage, Call& call);
   AnswersByFingerprint obtain(std::span<const Sealed> sealed, Call& call);
-  void observe(std::span<const Request> requests, std::span<const Sealed> sealed,
+  void observe(std::span<const Asked> asked, std::span<const Sealed> sealed,
                const AnswersByFingerprint& answers, Warnings& warnings) const;
-  Result conclude(const RequestData& request, const Digest& key, const Sealed& sealed,
-                  const AnswersByFingerprint& answers, std::uint64_t epoch);
+  void end_single(Warnings& warnings);
+  Result conclude(const Asked& asked, const Sealed& sealed, const AnswersByFingerprint& answers);
 
   Hooks hooks_;
   Defaults defaults_;
@@ -121,6 +145,7 @@ class Engine {
   std::mutex failed_files_mutex_;
   KeySet failed_files_;
 
+  std::atomic<bool> has_met_native_ = false;
   std::atomic<std::uint64_t> requests_ = 0;
   std::atomic<std::uint64_t> memory_hits_ = 0;
   std::atomic<std::uint64_t> failures_ = 0;

@@ -7,11 +7,12 @@
 #include <vector>
 
 #include "core/artifact_data.hpp"
+#include "core/private.hpp"
 
 namespace jitcast {
 
 /// The memory tier: the most recently used artifacts, and the requests known to lead to each. Thread-safe.
-class Memory {
+class JITCAST_PRIVATE Memory {
  public:
   explicit Memory(std::size_t limit) : limit_(limit) {}
 

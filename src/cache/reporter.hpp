@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "core/private.hpp"
 #include "core/warning.hpp"
 #include "jitcast/settings.hpp"
 
@@ -14,7 +15,7 @@ struct Progress {
 };
 
 /// The only way that the library speaks: the host's callbacks, one at a time. Thread-safe.
-class Reporter {
+class JITCAST_PRIVATE Reporter {
  public:
   explicit Reporter(const Settings& settings)
       : on_explanation_(settings.on_explanation),

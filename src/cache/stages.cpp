@@ -35,28 +35,29 @@ void prepare(const Wanted& link, AnswersByFingerprint& answers, std::vector<Want
 
 }  // namespace
 
-AnswersByFingerprint obtain_in_stages(
-    const std::vector<Wanted>& units,
-    const std::function<AnswersByFingerprint(const std::vector<Wanted>& units, Stage stage)>& run,
-    const std::function<bool(bool)>& anywhere) {
-  std::vector<Wanted> compiles;
+Stages::Stages(const std::vector<Wanted>& units, Run run, Anywhere anywhere)
+    : run_(std::move(run)), anywhere_(std::move(anywhere)) {
   std::vector<Wanted> links;
-  for (const Wanted& it : units) (it.unit->is_link() ? links : compiles).push_back(it);
-  if (!anywhere(!links.empty())) return run(distinct(compiles), Stage::Fetch);
-
+  for (const Wanted& it : units) (it.unit->is_link() ? links : compiles_).push_back(it);
   links = distinct(links);
-  AnswersByFingerprint answers = run(links, Stage::Look);
-  std::erase_if(links, [&](const Wanted& it) { return answers.contains(it.fingerprint); });
+  has_links_ = anywhere_(!links.empty());
+  if (has_links_) found_links_ = run_(links, Stage::Look);
   for (const Wanted& link : links) {
+    if (found_links_.contains(link.fingerprint)) continue;
+    missing_links_.push_back(link);
     for (const LinkInput& input : link.unit->inputs) {
-      if (input.unit) compiles.push_back({input.fingerprint, input.unit, link.toolkit});
+      if (input.unit) compiles_.push_back({input.fingerprint, input.unit, link.toolkit});
     }
   }
-  answers.merge(run(distinct(compiles), Stage::Fetch));
+  compiles_ = distinct(compiles_);
+}
 
+AnswersByFingerprint Stages::finish(AnswersByFingerprint compiled) {
+  AnswersByFingerprint answers = std::move(compiled);
+  answers.merge(found_links_);
   std::vector<Wanted> ready;
-  for (const Wanted& link : links) prepare(link, answers, ready);
-  if (anywhere(!ready.empty())) answers.merge(run(distinct(ready), Stage::Make));
+  for (const Wanted& link : missing_links_) prepare(link, answers, ready);
+  if (has_links_ && anywhere_(!ready.empty())) answers.merge(run_(distinct(ready), Stage::Make));
   return answers;
 }
 

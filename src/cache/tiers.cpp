@@ -68,6 +68,13 @@ ArtifactPtr Tiers::find_shared(const Fingerprint& fingerprint, Warnings& warning
   return nullptr;
 }
 
+bool Tiers::has_shared(const Fingerprint& fingerprint) const {
+  Warnings repeated;
+  return shared_.find(fingerprint, repeated).has_value();
+}
+
+void Tiers::note_use(const Fingerprint& fingerprint) { shared_use_.note(fingerprint); }
+
 Turn Tiers::take_turn(Bid& bid, Warnings& warnings) {
   // Others would wait in vain for a cache that cannot publish.
   if (!can_publish_) return {};

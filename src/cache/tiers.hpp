@@ -9,6 +9,7 @@
 #include "archive/claims.hpp"
 #include "archive/use.hpp"
 #include "cache/answer.hpp"
+#include "core/private.hpp"
 #include "core/unit.hpp"
 #include "jitcast/settings.hpp"
 
@@ -27,16 +28,18 @@ class Tiers {
   /// `settings` are a Config's. `setting_problem`, if not empty, is a warning at the first miss.
   Tiers(const Settings& settings, std::string setting_problem);
 
-  ArtifactPtr find_local(const Fingerprint& fingerprint, Warnings& warnings);
+  JITCAST_PRIVATE ArtifactPtr find_local(const Fingerprint& fingerprint, Warnings& warnings);
   /// In the shared archive, and then in the site's.
-  ArtifactPtr find_shared(const Fingerprint& fingerprint, Warnings& warnings);
+  JITCAST_PRIVATE ArtifactPtr find_shared(const Fingerprint& fingerprint, Warnings& warnings);
+  /// In the shared archive alone. It counts as no hit and no use.
+  [[nodiscard]] bool has_shared(const Fingerprint& fingerprint) const;
   /// For a caller that could start to compile now. It keeps `bid` until it has published.
   Turn take_turn(Bid& bid, Warnings& warnings);
 
   void publish_shared(const ArtifactData& artifact, const Unit& unit, Warnings& warnings);
   void publish_local(const ArtifactData& artifact, const Unit& unit, Warnings& warnings);
   /// Tells the shared archive that a kernel is in use, whichever tier it came from.
-  void note_use(const Fingerprint& fingerprint) { shared_use_.note(fingerprint); }
+  JITCAST_PRIVATE void note_use(const Fingerprint& fingerprint);
 
   /// Ends a call: records use, and closes every file.
   void end_batch(Warnings& warnings);

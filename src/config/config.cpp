@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <sstream>
-
 #include "config/options.hpp"
 #include "config/settings.hpp"
 #include "core/environment.hpp"
@@ -64,12 +62,7 @@ void take_or_warn(Config& config, const CacheSetting& setting, const Items& item
 }
 
 void take_variable(Config& config, const CacheSetting& setting, const std::string& name) {
-  const std::string text = variable(name.c_str());
-  std::istringstream list(text);
-  Items items;
-  for (std::string item; std::getline(list, item, setting.kind == CacheSetting::Kind::Paths ? ':' : '\0');)
-    items.push_back(item);
-  take_or_warn(config, setting, items, '$' + name);
+  take_or_warn(config, setting, setting.items_of(variable(name.c_str())), '$' + name);
 }
 
 }  // namespace

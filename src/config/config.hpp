@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "config/files.hpp"
+#include "core/private.hpp"
 #include "core/stack.hpp"
 #include "jitcast/settings.hpp"
 
@@ -24,7 +25,7 @@ struct Config {
   bool files_are_sound = false;
 
   /// `files` have been read. Does not throw.
-  static Config make(const Settings& given, const std::vector<ConfigFile>& files);
+  JITCAST_PRIVATE static Config make(const Settings& given, const std::vector<ConfigFile>& files);
   /// Reads this process's files. Does not throw.
   static Config load(const Settings& given = {});
 

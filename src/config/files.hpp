@@ -4,10 +4,12 @@
 #include <tuple>
 #include <vector>
 
+#include "core/private.hpp"
+
 namespace jitcast {
 
 /// A configuration file, and what reading it gave.
-struct ConfigFile {
+struct JITCAST_PRIVATE ConfigFile {
   std::string path;
   std::string named_by;  ///< A variable, if the path is not the usual one. Then the file must exist.
   bool found = false;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <sstream>
 
 #include "core/quantity.hpp"
 #include "core/text.hpp"
@@ -108,6 +109,13 @@ constexpr std::array All = {
 };
 
 }  // namespace
+
+Items CacheSetting::items_of(const std::string& text) const {
+  std::istringstream list(text);
+  Items items;
+  for (std::string item; std::getline(list, item, kind == Kind::Paths ? ':' : '\0');) items.push_back(item);
+  return items;
+}
 
 std::span<const CacheSetting> cache_settings() { return All; }
 

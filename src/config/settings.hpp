@@ -22,6 +22,9 @@ struct CacheSetting {
   Items (*show)(const Settings& settings);
   /// Returns what the value should have been, or nothing if it was taken.
   std::string_view (*take)(Settings& settings, const Items& items);
+
+  /// From the text of a variable. None if that is empty.
+  [[nodiscard]] Items items_of(const std::string& text) const;
 };
 
 std::span<const CacheSetting> cache_settings();

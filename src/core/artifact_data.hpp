@@ -27,6 +27,7 @@ struct ArtifactData {
   /// of it may be stored.
   std::string mismatch{};
 
+  static const ArtifactPtr& of(const Artifact& artifact) { return artifact.data_; }
   static Artifact share(ArtifactPtr data) { return Artifact(std::move(data)); }
   /// Roughly what it occupies in memory.
   [[nodiscard]] std::size_t size() const;

@@ -19,10 +19,9 @@ std::optional<std::string> value_in(const Facts& facts, const Fact& fact) {
   if (found == facts.values.end()) {
     const TypedOption* option = fact.kind == FactKind::Option ? TypedOption::named(fact.name) : nullptr;
     if (option == nullptr) return std::nullopt;
-    const bool implied = !option->with_fast_math.empty() &&
-                         facts.values.contains({FactKind::Option, fact.fragment, "fast_math"});
+    const bool fast_math = facts.values.contains({FactKind::Option, fact.fragment, "fast_math"});
     return (option->kind == TypedOption::Kind::Dialect ? "c++" : "") +
-           std::string(implied ? option->with_fast_math : option->initial);
+           std::string(option->unless_set(fast_math));
   }
   if (fact.kind != FactKind::Compiler) return found->second;
   return fmt::format("{} (build {})", facts.versions.at(fact.name), found->second);

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <tuple>
 
+#include "core/private.hpp"
+
 namespace jitcast {
 
 /// An XXH3-128 hash.
@@ -14,7 +16,7 @@ struct Digest {
   std::uint64_t high = 0;
   std::uint64_t low = 0;
 
-  static Digest of(std::string_view bytes);
+  JITCAST_PRIVATE static Digest of(std::string_view bytes);
   /// Accepts only what `hex` gives.
   static std::optional<Digest> from_hex(std::string_view digits);
   [[nodiscard]] std::string hex() const;

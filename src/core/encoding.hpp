@@ -5,6 +5,7 @@
 // Numbers are little-endian at their own width. Strings and containers follow a 64-bit length, so no two
 // values share an encoding. A struct lists its members in `static auto fields(auto& self)`.
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -63,6 +64,10 @@ class Encoder {
     put(std::uint64_t{items.size()});
     for (const T& item : items) put(item);
   }
+  template <class T, std::size_t Size>
+  void put(const std::array<T, Size>& items) {
+    for (const T& item : items) put(item);
+  }
   template <class Key, class Value, class Order>
   void put(const std::map<Key, Value, Order>& items) {
     put(std::uint64_t{items.size()});
@@ -111,6 +116,10 @@ class Decoder {
   template <class T>
   void get(std::vector<T>& items) {
     for (auto count = next<std::uint64_t>(); count > 0; --count) items.push_back(next<T>());
+  }
+  template <class T, std::size_t Size>
+  void get(std::array<T, Size>& items) {
+    for (T& item : items) get(item);
   }
   template <class Key, class Value, class Order>
   void get(std::map<Key, Value, Order>& items) {

@@ -9,13 +9,15 @@
 #include <system_error>
 #include <vector>
 
+#include "core/private.hpp"
+
 namespace jitcast {
 
 /// Throws std::system_error for the current errno. Its message reads "<action> <path>: <reason>".
 [[noreturn]] void throw_errno(std::string_view action, std::string_view path);
 
 /// An open file. Every method throws std::system_error on failure.
-class File {
+class JITCAST_PRIVATE File {
  public:
   File(std::string path, int flags);
   File(const File&) = delete;

@@ -35,7 +35,8 @@ Output output_of(const OptionValues& options, bool is_fragment) {
 
 class Resolver {
  public:
-  Resolver(const RequestData& request, const Defaults& defaults) : request_(request), defaults_(defaults) {
+  Resolver(const RequestData& request, const Defaults& defaults, std::string (*native_arch)())
+      : request_(request), defaults_(defaults), native_arch_(native_arch) {
     if (request.inherits) base_ = defaults.stacked();
     base_.push_back(&request.defaults);
   }
@@ -47,7 +48,7 @@ class Resolver {
     if (is_pinned) stack = pinned(request_);
     target_ = &stack.target();
     snapshot_.target = target_->name;
-    Piece& kernel = snapshot_.kernel = {request_, stack.flatten(), title_of(request_), request_.own_key};
+    Piece& kernel = snapshot_.kernel = {request_, options_of(stack), title_of(request_), request_.own_key};
     if (!is_pinned) kernel.chain += fmt::format(" [{}]", printable(target_->name));
     if (kernel.options.arch().empty()) fail("no architecture is given; name one, such as sm_90");
     if (request_.is_image) fail("it is compiled already; link it into a kernel");
@@ -66,6 +67,17 @@ class Resolver {
       layers.push_back(&it->options);
     layers.insert(layers.end(), base_.rbegin(), base_.rend());
     return {layers.rbegin(), layers.rend()};
+  }
+
+  OptionValues options_of(const Stack& stack) try {
+    OptionValues options = stack.flatten();
+    if (options.arch() != NativeArch) return options;
+    if (snapshot_.native.empty()) snapshot_.native = native_arch_();
+    options.typed["arch"] = snapshot_.native;
+    return options;
+  } catch (const Error& error) {
+    throw Error(error.code(), fmt::format("the native architecture is unknown, so name one such as sm_90: {}",
+                                          error.what()));
   }
 
   /// No scope, module or caller reaches a pinned fragment.
@@ -100,7 +112,7 @@ class Resolver {
     } catch (const Error& error) {
       fail(fmt::format("{}: {}", error.what(), piece.chain));
     }
-    piece.options = stack->flatten();
+    piece.options = options_of(*stack);
     if (fragment.own.target) check_target(stack->target(), piece);
     check_options(fragment, piece);
     if (inherits) inherit_headers(caller, piece);
@@ -149,6 +161,7 @@ class Resolver {
 
   const RequestData& request_;
   const Defaults& defaults_;
+  std::string (*native_arch_)();
   std::vector<const Layer*> base_;
   Layer any_arch_;                      ///< The kernel's architecture, for a pin that names none.
   const TargetData* target_ = nullptr;  ///< The kernel's.
@@ -159,13 +172,13 @@ class Resolver {
 
 }  // namespace
 
-Snapshot resolve(const RequestData& request, const Defaults& defaults) {
+Snapshot resolve(const RequestData& request, const Defaults& defaults, std::string (*native_arch)()) {
   if (!defaults.problem.empty()) fail(defaults.problem);
   try {
-    return Resolver(request, defaults).run();
+    return Resolver(request, defaults, native_arch).run();
   } catch (const Error& error) {
     const std::string& place = request.place.empty() ? request.source : request.place;
-    fail(place.empty() ? error.what() : fmt::format("{}: {}", place, error.what()));
+    throw Error(error.code(), place.empty() ? error.what() : fmt::format("{}: {}", place, error.what()));
   }
 }
 

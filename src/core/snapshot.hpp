@@ -29,13 +29,16 @@ struct Snapshot {
   std::string target;            ///< For people.
   bool chose_output = false;     ///< If not, the output follows from the architecture.
   bool is_fragment = false;      ///< `kernel` is a fragment with no caller, and there are no `fragments`.
+  std::string native;            ///< What `native` stood for, if any piece had that architecture.
 
   static auto fields(auto& self) {
-    return std::tie(self.kernel, self.fragments, self.target, self.chose_output, self.is_fragment);
+    return std::tie(self.kernel, self.fragments, self.target, self.chose_output, self.is_fragment,
+                    self.native);
   }
 };
 
 /// Under this thread's scopes. Checks the whole call graph, and touches no file. Throws Error.
-Snapshot resolve(const RequestData& request, const Defaults& defaults);
+/// `native_arch` is called only if the request has that architecture.
+Snapshot resolve(const RequestData& request, const Defaults& defaults, std::string (*native_arch)());
 
 }  // namespace jitcast

@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "core/layer.hpp"
+#include "core/private.hpp"
 
 namespace jitcast {
 
 using Targets = std::map<std::string, TargetPtr, std::less<>>;
 
 /// What a cache puts below every request.
-struct Defaults {
+struct JITCAST_PRIVATE Defaults {
   std::vector<Layer> layers;  ///< The lowest first.
   Targets targets;            ///< Those of the configuration files.
   std::string problem;        ///< If not empty, every request fails with it.

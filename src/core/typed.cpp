@@ -43,10 +43,11 @@ std::string TypedOption::checked(std::string_view text) const {
   std::string word = lower_case(trim(text));
   switch (kind) {
     case Kind::Arch:
-      if (is_arch(trim(text))) return word;
+      if (is_arch(trim(text)) || trim(text) == NativeArch) return word;
       throw Error(
           ErrorCode::Input,
-          fmt::format("unknown architecture \"{}\"; write it like sm_90, sm_90a or compute_90", text));
+          fmt::format("unknown architecture \"{}\"; write it like sm_90, sm_90a, compute_90 or native",
+                      text));
     case Kind::Dialect:
       if (word.starts_with("c++")) word.erase(0, 3);
       // Which years there are is for the NVRTC at hand to say.
@@ -71,8 +72,7 @@ std::vector<std::string> compiler_words(const TypedValues& values) {
   std::vector<std::string> words;
   for (const TypedOption& option : TypedOptions) {
     const std::string& value = values.find(option.name)->second;
-    const bool implied = fast_math && !option.with_fast_math.empty();
-    if (option.flag.empty() || value == (implied ? option.with_fast_math : option.initial)) continue;
+    if (option.flag.empty() || value == option.unless_set(fast_math)) continue;
     words.emplace_back(option.flag);
     if (option.kind == TypedOption::Kind::Dialect) words.back() += "c++";
     if (option.flag.ends_with('=')) words.back() += value;

@@ -11,6 +11,9 @@
 
 namespace jitcast {
 
+/// The architecture that stands for that of the asking thread's device.
+inline constexpr std::string_view NativeArch = "native";
+
 struct TypedOption {
   enum class Kind { Arch, Dialect, Switch, Count, Mode };
   /// How far one value must hold among the code of a link.
@@ -34,6 +37,9 @@ struct TypedOption {
   static const TypedOption* named(std::string_view name);
   /// The one spelling of a value. Throws Error if `text` is none.
   [[nodiscard]] std::string checked(std::string_view text) const;
+  [[nodiscard]] std::string_view unless_set(bool fast_math) const {
+    return fast_math && !with_fast_math.empty() ? with_fast_math : initial;
+  }
 };
 
 inline constexpr auto TypedOptions = [] {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <tuple>
 #include <utility>
 
 namespace jitcast {
@@ -54,6 +55,8 @@ struct Warnings {
       if (other.count.at(kind) > 0) add(static_cast<Trouble>(kind), other.first.at(kind));
     }
   }
+
+  static auto fields(auto& self) { return std::tie(self.first, self.count); }
 };
 
 }  // namespace jitcast

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cache/hooks.hpp"
+#include "core/private.hpp"
 #include "jitcast/settings.hpp"
 
 namespace jitcast {
@@ -10,6 +11,6 @@ namespace jitcast {
 /// Any number of processes may share the folder. The first writes manifest.toml, and each later call that has
 /// more writes a file which that includes. No file is ever changed, and its name follows from its contents,
 /// so equal requests make the same files however many ranks ask.
-Observer recorder_for(const Settings& settings);
+JITCAST_PRIVATE Observer recorder_for(const Settings& settings);
 
 }  // namespace jitcast

@@ -51,11 +51,9 @@ toml::array array_of(const std::vector<std::string>& items, Change change = {}) 
 void add_typed(toml::table& table, const OptionValues& options, bool is_callee) {
   for (const TypedOption& option : TypedOptions) {
     const std::string& value = options.typed.find(option.name)->second;
-    const bool is_implied = options.is_on("fast_math") && !option.with_fast_math.empty();
     const bool is_the_kernels =
         option.kind == TypedOption::Kind::Arch || option.reach == TypedOption::Reach::Kernel;
-    if (value == (is_implied ? option.with_fast_math : option.initial) || (is_callee && is_the_kernels))
-      continue;
+    if (value == option.unless_set(options.is_on("fast_math")) || (is_callee && is_the_kernels)) continue;
     if (option.kind == TypedOption::Kind::Switch) {
       table.insert(option.name, value == "true");
     } else {

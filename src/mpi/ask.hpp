@@ -3,7 +3,9 @@
 #include <map>
 
 #include "cache/answer.hpp"
+#include "cache/stages.hpp"
 #include "core/snapshot.hpp"
+#include "core/warning.hpp"
 #include "seal/toolkit.hpp"
 
 namespace jitcast::mpi {
@@ -28,6 +30,14 @@ struct Parcel {
   KeySet failed_files;
 
   static auto fields(auto& self) { return std::tie(self.items, self.failed_files); }
+};
+
+/// What ranks have made between `begin_all` and `wait`. They have claimed and published it themselves.
+struct Made {
+  AnswersByFingerprint answers;
+  Warnings warnings;
+
+  static auto fields(auto& self) { return std::tie(self.answers, self.warnings); }
 };
 
 }  // namespace jitcast::mpi

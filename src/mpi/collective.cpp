@@ -3,7 +3,6 @@
 #include "core/encoding.hpp"
 #include "manifest/recorder.hpp"
 #include "mpi/configuration.hpp"
-#include "mpi/node.hpp"
 
 namespace jitcast::mpi {
 
@@ -16,38 +15,41 @@ Collective::Collective(MPI_Comm comm, const Configure& configure, const Hooks& h
                       engine_.hooks().observe != nullptr);
 }
 
-std::vector<Result> Collective::get_all(std::span<const Request> requests) {
-  const std::uint64_t epoch = engine_.memory().epoch();
-  std::vector<Digest> keys;
-  std::vector<std::optional<Answer>> known;
+Collective::Batch::Batch(Collective& collective, std::span<const Request> requests)
+    : collective_(collective),
+      asked_(collective.engine_.ask(requests)),
+      round_(collective.engine_, collective.topology_, take_asks()) {}
+
+/// Leaves each snapshot there, but empty.
+Asks Collective::Batch::take_asks() {
   Asks asks;
-  for (const Request& request : requests) {
-    const RequestData& data = RequestData::of(request);
-    std::optional<Answer>& answer = known.emplace_back();
-    try {
-      if (ArtifactPtr held = engine_.memory().find_request(keys.emplace_back(data.key_here()))) {
-        answer = {std::move(held), Origin::Memory};
-      } else {
-        asks.try_emplace(digest_of(keys.back(), identity_),
-                         Ask{resolve(data, engine_.defaults()), engine_.toolkit()});
-      }
-    } catch (const Error& error) {
-      answer = Answer::failure(error);
-    }
+  for (Asked& it : asked_) {
+    if (!it.snapshot) continue;
+    asks.try_emplace(digest_of(it.key, collective_.identity_),
+                     Ask{std::move(*it.snapshot), collective_.engine_.toolkit()});
   }
+  return asks;
+}
 
-  const Answers answers = ask_leader(engine_, topology_, std::move(asks));
-
+std::vector<Result> Collective::Batch::finish() {
+  const Answers answers = round_.finish();
+  Engine& engine = collective_.engine_;
   std::vector<Result> results;
-  for (std::size_t at = 0; at < requests.size(); ++at) {
-    const Answer& answer = known[at] ? *known[at] : answers.at(digest_of(keys[at], identity_));
-    if (answer.artifact) engine_.memory().insert(answer.artifact, keys[at], epoch);
-    results.push_back(engine_.deliver(answer));
+  results.reserve(asked_.size());
+  for (const Asked& it : asked_) {
+    const Answer& answer = it.snapshot ? answers.at(digest_of(it.key, collective_.identity_)) : it.answer;
+    if (it.snapshot && answer.artifact) engine.memory().insert(answer.artifact, it.key, it.epoch);
+    results.push_back(engine.deliver(answer));
   }
   return results;
 }
 
+std::vector<Result> Collective::get_all(std::span<const Request> requests) {
+  return Batch(*this, requests).finish();
+}
+
 void Collective::refresh() {
+  check_running();
   // Once all have entered, what any rank wrote beforehand is there to be read.
   MPI_Request request = MPI_REQUEST_NULL;
   check(MPI_Ibarrier(topology_.job.comm(), &request));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cache/engine.hpp"
+#include "mpi/node.hpp"
 #include "mpi/topology.hpp"
 
 namespace jitcast::mpi {
@@ -14,6 +15,23 @@ namespace jitcast::mpi {
 class Collective {
  public:
   using Configure = std::function<Config(const std::vector<ConfigFile>& files)>;
+
+  /// One `get_all`, in steps.
+  class Batch {
+   public:
+    Batch(Collective& collective, std::span<const Request> requests);
+
+    /// See Round::start_compiles.
+    void start_compiles() { round_.start_compiles(); }
+    std::vector<Result> finish();
+
+   private:
+    Asks take_asks();
+
+    Collective& collective_;
+    std::vector<Asked> asked_;
+    Round round_;
+  };
 
   /// The observer is the recorder that the settings ask for, whatever `hooks` has.
   Collective(MPI_Comm comm, const Configure& configure, const Hooks& hooks = {});

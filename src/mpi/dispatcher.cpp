@@ -1,5 +1,7 @@
 #include "mpi/dispatcher.hpp"
 
+#include <algorithm>
+
 #include "core/encoding.hpp"
 
 namespace jitcast::mpi {
@@ -12,6 +14,29 @@ std::size_t choose_owner(const std::vector<Digest>& toolkits, const std::vector<
       best = rank;
   }
   return best;
+}
+
+std::map<int, Share> plan_shares(const std::vector<Digest>& toolkits, unsigned limit,
+                                 const std::vector<Wanted>& units) {
+  constexpr std::size_t EmptyUnit = 200'000;  // A compile of nothing takes as long as this many bytes of CUB.
+  std::map<int, Share> shares;
+  std::vector<unsigned> threads(toolkits.size());
+  std::multimap<std::size_t, std::size_t> rank_by_load;  // An entry for each thread.
+  for (const Wanted& unit : units) {
+    auto idlest = std::find_if(rank_by_load.begin(), rank_by_load.end(),
+                               [&](const auto& it) { return toolkits[it.second] == unit.toolkit; });
+    if (idlest == rank_by_load.end() || rank_by_load.size() < limit) {
+      idlest = rank_by_load.emplace(0, choose_owner(toolkits, threads, unit.toolkit));
+      ++threads[idlest->second];
+    }
+    const auto [load, rank] = *idlest;
+    rank_by_load.erase(idlest);
+    rank_by_load.emplace(load + EmptyUnit + unit.unit->size(), rank);
+    Share& share = shares[static_cast<int>(rank)];
+    share.units.push_back(unit);
+    share.threads = threads[rank];
+  }
+  return shares;
 }
 
 Dispatcher::Dispatcher(Engine& engine, Topology& topology)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -32,5 +33,17 @@ class Dispatcher {
 /// NVRTC into one more process costs time and memory.
 std::size_t choose_owner(const std::vector<Digest>& toolkits, const std::vector<unsigned>& running,
                          const Digest& toolkit);
+
+/// What one rank compiles with no further word from its leader.
+struct Share {
+  std::vector<Wanted> units;
+  unsigned threads = 0;
+
+  static auto fields(auto& self) { return std::tie(self.units, self.threads); }
+};
+
+/// By rank. Deals `units`, the largest first, to `limit` threads; to more only if a toolkit would have none.
+std::map<int, Share> plan_shares(const std::vector<Digest>& toolkits, unsigned limit,
+                                 const std::vector<Wanted>& units);
 
 }  // namespace jitcast::mpi

@@ -17,34 +17,6 @@ void note_use_once(Engine& engine, Channel& leaders, const std::vector<Fingerpri
   }
 }
 
-AnswersByFingerprint run_stage(Engine& engine, Topology& topology, const std::vector<Wanted>& units,
-                               Stage stage, Progress& progress, Warnings& warnings) {
-  AnswersByFingerprint answers;
-  std::vector<Wanted> wanted;
-  std::vector<Fingerprint> found_locally;
-  for (const Wanted& it : units) {
-    const Fingerprint& fingerprint = it.fingerprint;
-    if (ArtifactPtr held = engine.memory().find(fingerprint)) {
-      answers[fingerprint] = {std::move(held), Origin::Memory};
-    } else if (ArtifactPtr stored =
-                   stage == Stage::Make ? nullptr : engine.tiers().find_local(fingerprint, warnings)) {
-      answers[fingerprint] = Answer::stored(std::move(stored));
-      found_locally.push_back(fingerprint);
-    } else {
-      wanted.push_back(it);
-    }
-  }
-  note_use_once(engine, *topology.leaders, found_locally);
-  answers.merge(exchange(engine, topology, wanted, stage, progress, warnings));
-  for (const Wanted& it : wanted) {
-    if (answers.contains(it.fingerprint)) engine.keep_on_node(*it.unit, answers.at(it.fingerprint), warnings);
-  }
-  for (const auto& [fingerprint, answer] : answers) {
-    if (answer.artifact) engine.memory().insert(answer.artifact);
-  }
-  return answers;
-}
-
 /// Lets the lowest leader that met each kind of trouble warn for the whole job.
 void warn_once(Engine& engine, Channel& leaders, Warnings warnings) {
   if (!leaders.any(warnings.count != Warnings().count)) return;
@@ -81,44 +53,101 @@ KeySet forget_together(Engine& engine, Channel& leaders, KeySet files) {
 
 }  // namespace
 
-Parcel<Answers> lead(Engine& engine, Topology& topology, const Parcel<Asks>& parcel) {
-  Channel& leaders = *topology.leaders;
-  const Asks& asks = parcel.items;
-  Parcel<Answers> reply{{}, forget_together(engine, leaders, parcel.failed_files)};
-  std::vector<const Ask*> list;
-  for (const auto& [key, ask] : asks) list.push_back(&ask);
-  const std::vector<Sealed> sealed = seal_together(engine, leaders, list);
-
-  Warnings warnings;
-  std::vector<Wanted> units;
-  for (std::size_t at = 0; at < sealed.size(); ++at) {
-    if (sealed[at].unit)
-      units.push_back({sealed[at].fingerprint, sealed[at].unit, digest_of(list[at]->toolkit)});
-    sealed[at].add_warnings(warnings);
+/// One stage: the node's memory and archive, and then the other leaders.
+class Leader::Search {
+ public:
+  Search(Leader& leader, const std::vector<Wanted>& units, Stage stage)
+      : engine_(leader.engine_), warnings_(leader.warnings_) {
+    std::vector<Fingerprint> found_locally;
+    for (const Wanted& it : units) {
+      const Fingerprint& fingerprint = it.fingerprint;
+      if (ArtifactPtr held = engine_.memory().find(fingerprint)) {
+        answers_[fingerprint] = {std::move(held), Origin::Memory};
+      } else if (ArtifactPtr stored =
+                     stage == Stage::Make ? nullptr : engine_.tiers().find_local(fingerprint, warnings_)) {
+        answers_[fingerprint] = Answer::stored(std::move(stored));
+        found_locally.push_back(fingerprint);
+      } else {
+        wanted_.push_back(it);
+      }
+    }
+    note_use_once(engine_, *leader.topology_.leaders, found_locally);
+    exchange_.emplace(engine_, leader.topology_, wanted_, stage, leader.progress_, warnings_);
   }
-  Progress progress;
-  const AnswersByFingerprint by_fingerprint = obtain_in_stages(
-      units,
-      [&](const std::vector<Wanted>& some, Stage stage) {
-        return run_stage(engine, topology, some, stage, progress, warnings);
-      },
-      [&](bool holds) { return leaders.any(holds); });
-  engine.end_batch(warnings);
 
+  std::vector<Wanted> hand_over() { return exchange_->hand_over(); }
+
+  AnswersByFingerprint finish(const AnswersByFingerprint& made) {
+    answers_.merge(exchange_->finish(made));
+    for (const Wanted& it : wanted_) {
+      if (answers_.contains(it.fingerprint))
+        engine_.keep_on_node(*it.unit, answers_.at(it.fingerprint), warnings_);
+    }
+    for (const auto& [fingerprint, answer] : answers_) {
+      if (answer.artifact) engine_.memory().insert(answer.artifact);
+    }
+    return std::move(answers_);
+  }
+
+ private:
+  Engine& engine_;
+  Warnings& warnings_;
+  AnswersByFingerprint answers_;
+  std::vector<Wanted> wanted_;
+  std::optional<Exchange> exchange_;
+};
+
+Leader::Leader(Engine& engine, Topology& topology, Parcel<Asks> parcel)
+    : engine_(engine),
+      topology_(topology),
+      asks_(std::move(parcel.items)),
+      forgotten_(forget_together(engine, *topology.leaders, std::move(parcel.failed_files))) {
+  std::vector<const Ask*> list;
+  list.reserve(asks_.size());
+  for (const auto& [key, ask] : asks_) list.push_back(&ask);
+  sealed_ = seal_together(engine, *topology.leaders, list);
+
+  std::vector<Wanted> units;
+  for (std::size_t at = 0; at < sealed_.size(); ++at) {
+    const Sealed& it = sealed_[at];
+    if (it.unit) units.push_back({it.fingerprint, it.unit, digest_of(list[at]->toolkit)});
+    it.add_warnings(warnings_);
+  }
+  stages_.emplace(
+      units,
+      [this](const std::vector<Wanted>& some, Stage stage) { return Search(*this, some, stage).finish({}); },
+      [this](bool holds) { return topology_.leaders->any(holds); });
+  compiles_ = std::make_unique<Search>(*this, stages_->compiles(), Stage::Fetch);
+}
+
+Leader::~Leader() = default;
+
+std::vector<Wanted> Leader::hand_over() {
+  engine_.end_batch(warnings_);  // The caller returns to the host, and may leave no file open.
+  return compiles_->hand_over();
+}
+
+Parcel<Answers> Leader::finish(const Made& made) {
+  Channel& leaders = *topology_.leaders;
+  warnings_.add(made.warnings);
+  const AnswersByFingerprint by_fingerprint = stages_->finish(compiles_->finish(made.answers));
+  engine_.end_batch(warnings_);
+
+  Parcel<Answers> reply{{}, forgotten_};
   KeySet failed_files;
   std::map<Digest, Served> served;
-  auto it = sealed.begin();
-  for (const auto& [key, ask] : asks) {
+  auto it = sealed_.begin();
+  for (const auto& [key, ask] : asks_) {
     const Answer& answer = reply.items[key] =
         it->unit ? by_fingerprint.at(it->fingerprint).about(ask.snapshot.kernel.source) : it->failure;
     if (!answer.artifact) failed_files.insert(it->consulted);
-    if (answer.artifact && topology.is_observed)
+    if (answer.artifact && topology_.is_observed)
       served[key] = {ask.snapshot, it->toolkit, ask.toolkit.environment};
     ++it;
   }
-  if (topology.is_observed) observe_once(engine, leaders, std::move(served), warnings);
-  reply.failed_files.insert(forget_together(engine, leaders, std::move(failed_files)));
-  warn_once(engine, leaders, warnings);
+  if (topology_.is_observed) observe_once(engine_, leaders, std::move(served), warnings_);
+  reply.failed_files.insert(forget_together(engine_, leaders, std::move(failed_files)));
+  warn_once(engine_, leaders, warnings_);
   return reply;
 }
 

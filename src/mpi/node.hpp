@@ -1,11 +1,35 @@
 #pragma once
 
+#include <future>
+#include <map>
+#include <optional>
+#include <vector>
+
 #include "mpi/leader.hpp"
 
 namespace jitcast::mpi {
 
-/// Collective over the job. Merges the node's asks on their way up a tree to its leader, compiles what the
-/// leader hands out, and passes the answers down again. Returns at least those for `asks`.
-Answers ask_leader(Engine& engine, Topology& topology, Asks asks);
+/// One rank's part in one batch. Each method is collective over the job. Between `start_compiles` and
+/// `finish` no message is under way, so other collectives may come in between.
+class Round {
+ public:
+  /// Merges the node's asks on their way up a tree to its leader, which looks them up.
+  Round(Engine& engine, Topology& topology, Asks asks);
+
+  /// Optional. Deals all misses but the links out at once, to threads that need no MPI.
+  void start_compiles();
+  /// Compiles what the leader hands out, and passes the answers down. Returns at least those for `asks`.
+  Answers finish();
+
+ private:
+  Made gather_made();
+
+  Engine& engine_;
+  Topology& topology_;
+  std::map<int, std::vector<Digest>> asked_by_;  ///< Each child in the tree.
+  std::optional<Leader> leader_;
+  bool has_started_ = false;
+  std::future<Made> made_;
+};
 
 }  // namespace jitcast::mpi

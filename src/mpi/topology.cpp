@@ -13,14 +13,10 @@ constexpr Backoff::Duration LeaderSleep = 2ms;
 constexpr Backoff::Duration FollowerSleep = 50ms;
 
 MPI_Comm duplicate(MPI_Comm comm) {
-  int initialized = 0;
-  int finalized = 0;
-  MPI_Initialized(&initialized);
-  MPI_Finalized(&finalized);
-  if (initialized == 0 || finalized != 0) {
-    throw Error(ErrorCode::Input, "an MPI cache must be made between MPI_Init and MPI_Finalize");
-  }
+  check_abi();
+  check_running();
   if (comm == MPI_COMM_NULL) throw Error(ErrorCode::Input, "an MPI cache cannot be made on MPI_COMM_NULL");
+  if (comm == MPI_Comm{}) throw Error(ErrorCode::Input, "an MPI cache needs a valid communicator");
   int is_inter = 0;
   check(MPI_Comm_test_inter(comm, &is_inter));
   MPI_Comm copy = MPI_COMM_NULL;

@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/private.hpp"
 #include "seal/key_set.hpp"
 #include "seal/scan.hpp"
 
@@ -36,7 +37,7 @@ struct Observation {
 using ObservationPtr = std::shared_ptr<const Observation>;
 
 /// The files as a cache first saw them, those that were absent included. Thread-safe.
-class FileCache {
+class JITCAST_PRIVATE FileCache {
  public:
   /// Its Question's letter, then the path.
   using Key = std::string;

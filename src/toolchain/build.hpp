@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/artifact_data.hpp"
+#include "core/private.hpp"
 #include "core/unit.hpp"
 
 namespace jitcast {
@@ -15,6 +16,6 @@ struct Runs {
 };
 
 /// Compiles or links `unit`. Thread-safe. Throws an Error that does not name the source.
-ArtifactData build(const Unit& unit, Runs& runs);
+JITCAST_PRIVATE ArtifactData build(const Unit& unit, Runs& runs);
 
 }  // namespace jitcast

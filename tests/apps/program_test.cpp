@@ -75,6 +75,9 @@ TEST_F(Program, CompileThenHit) {
 }
 
 TEST_F(Program, CompilesUnderATightLimitOnAddressSpace) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "AddressSanitizer reserves terabytes";
+#endif
   for (const char* limit : {"--as=600000000", "--as=700000000", "--as=800000000"}) {
     fs::remove_all("the archive");
     const Ran ran = run(Words{"prlimit", limit, JITCAST_PROGRAM} + CompileFlux);

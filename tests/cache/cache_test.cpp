@@ -148,5 +148,19 @@ TEST_F(Caching, CallbackThatThrowsDoesNoHarm) {
   EXPECT_EQ(stored_value(cache.get(storing(1))), 1);
 }
 
+TEST_F(Caching, BegunBatchKeepsItsScopesAndOutlivesItsCache) {
+  std::optional<Cache> cache(settings());
+  std::optional<Scope> scope(std::in_place, Options().define("VALUE", 6));
+  Pending pending =
+      cache->begin_all({from_text(StoresValue).output(Output::Ptx), storing(7), from_text("no")});
+  scope.reset();
+  EXPECT_EQ(stored_value(cache->get(storing(7))), 7);
+  cache.reset();
+  const std::vector<Result> results = pending.wait();
+  EXPECT_EQ(stored_value(results[0]), 6);
+  EXPECT_EQ(stored_value(results[1]), 7);
+  EXPECT_FALSE(results[2].ok());
+}
+
 }  // namespace
 }  // namespace jitcast::test

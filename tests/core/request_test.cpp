@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "core/snapshot.hpp"
+#include "driver/driver.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
 
@@ -15,7 +16,7 @@ Request with_options(const Words& words) {
 
 std::string problem_of(const Request& request) {
   try {
-    resolve(RequestData::of(request), {});
+    resolve(RequestData::of(request), {}, native_arch);
     return "none";
   } catch (const Error& error) {
     EXPECT_EQ(error.code(), ErrorCode::Input);

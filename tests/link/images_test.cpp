@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "cache/engine.hpp"
 #include "support/command.hpp"
 #include "support/fragments.hpp"
 
@@ -35,7 +36,10 @@ class Images : public WithArchive {
 };
 
 TEST_F(Images, EveryKindThatNvccMakesLinks) {
-  if (run({"nvcc", "--version"}).status != 0) GTEST_SKIP() << "nvcc is not on PATH";
+  // Not one from the PATH: a linker refuses the code of a later CUDA.
+  const std::string nvcc =
+      fs::path(Engine(Config::load()).resolve_and_seal(RequestData::of(storing(1))).toolkit) / "bin/nvcc";
+  if (!fs::exists(nvcc)) GTEST_SKIP() << "there is no " << nvcc;
   const std::string source = write(dir / "f.cu", Source);
   const std::vector<std::tuple<std::string, Words, std::string>> kinds{
       {"f.ltoir", {"-ltoir", "-dlto", "-arch=sm_80"}, ".text.foo"},
@@ -44,7 +48,7 @@ TEST_F(Images, EveryKindThatNvccMakesLinks) {
       {"f.ptx", {"-ptx", "-arch=sm_80"}, ".text._Z1fv"},
       {"f.cubin", {"-cubin", "-arch=sm_90"}, ".text._Z1fv"}};
   for (const auto& [name, flags, section] : kinds) {
-    const Ran ran = run(Words{"nvcc", "-rdc=true", source, "-o", dir / name} + flags);
+    const Ran ran = run(Words{nvcc, "-rdc=true", source, "-o", dir / name} + flags);
     if (ran.err.find("Unknown option '-ltoir'") != std::string::npos) continue;
     ASSERT_EQ(ran.status, 0) << ran.err;
     EXPECT_EQ(section_with_the_constant(Fragment::from_file(dir / name)), section) << name;

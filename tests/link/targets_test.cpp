@@ -1,4 +1,5 @@
 #include "core/snapshot.hpp"
+#include "driver/driver.hpp"
 #include "support/fragments.hpp"
 
 namespace jitcast::test {
@@ -158,7 +159,9 @@ TEST_F(Targeting, GraphWithManyPathsIsWalkedOnceAndALargeOneIsRefused) {
   Fragment ladder = returning("f", "0");
   for (int rung = 0; rung < 60; ++rung)
     ladder = returning("f", std::to_string(rung + 1)).link(ladder).link(ladder);
-  EXPECT_EQ(resolve(RequestData::of(calling("f").arch("sm_90").link(ladder)), {}).fragments.size(), 61U);
+  EXPECT_EQ(
+      resolve(RequestData::of(calling("f").arch("sm_90").link(ladder)), {}, native_arch).fragments.size(),
+      61U);
   Request wide = calling("f");
   for (std::size_t at = 0; at <= MaxFragments; ++at) wide.link(returning("f", std::to_string(at)));
   expect_refused(wide, "more than 1000 fragments");

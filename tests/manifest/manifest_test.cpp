@@ -2,6 +2,7 @@
 
 #include "core/encoding.hpp"
 #include "core/snapshot.hpp"
+#include "driver/driver.hpp"
 #include "support/kernels.hpp"
 
 namespace jitcast::test {
@@ -13,7 +14,7 @@ std::vector<ManifestKernel> parse(const std::string& text, const std::vector<std
   return parse_manifest(text, "/my work/kernels.toml", archs);
 }
 
-Piece resolved(const Request& request) { return resolve(RequestData::of(request), {}).kernel; }
+Piece resolved(const Request& request) { return resolve(RequestData::of(request), {}, native_arch).kernel; }
 
 /// Of all that goes into the fingerprint.
 Digest key_of(const Request& request) {

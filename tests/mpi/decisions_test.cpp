@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "mpi/dispatcher.hpp"
@@ -36,6 +37,25 @@ TEST(Owner, IsTheLeastBusyRankWithTheRightToolkit) {
   EXPECT_EQ(choose_owner({a, a, a}, {0, 0, 0}, a), 0U);
   EXPECT_EQ(choose_owner({a, a, a}, {1, 0, 0}, a), 1U);
   EXPECT_EQ(choose_owner({a, b, a, b}, {0, 2, 0, 1}, b), 3U);
+}
+
+TEST(Shares, KeepToTheLimitAndTheToolkits) {
+  const Digest a{0, 1};
+  const Digest b{0, 2};
+  const auto plan = [](const std::vector<Digest>& toolkits, unsigned limit,
+                       const std::vector<Digest>& needed) {
+    std::vector<Wanted> units;
+    units.reserve(needed.size());
+    for (const Digest& toolkit : needed) units.push_back({{}, std::make_shared<const Unit>(), toolkit});
+    std::string text;
+    for (const auto& [rank, share] : plan_shares(toolkits, limit, units))
+      text += fmt::format("rank {}: {} on {}; ", rank, share.units.size(), share.threads);
+    return text;
+  };
+  EXPECT_EQ(plan({a, a, a}, 2, {}), "");
+  EXPECT_EQ(plan({a, a, a}, 2, {a, a, a, a, a}), "rank 0: 3 on 1; rank 1: 2 on 1; ");
+  EXPECT_EQ(plan({a, a}, 3, {a, a, a}), "rank 0: 2 on 2; rank 1: 1 on 1; ");
+  EXPECT_EQ(plan({a, b}, 1, {a, b, b}), "rank 0: 1 on 1; rank 1: 2 on 1; ");
 }
 
 }  // namespace

@@ -1,0 +1,30 @@
+# A compiled Fortran module suits one compiler only, so the user's build compiles jitcast's from the sources in
+# <folder>. This gives jitcast::fortran and jitcast::mpi_fortran, and each with _static, if Fortran is enabled.
+function(_jitcast_add_fortran folder)
+  if(NOT CMAKE_Fortran_COMPILER_LOADED OR TARGET jitcast::fortran)
+    return()
+  endif()
+  _jitcast_add_module(fortran jitcast "${folder}/jitcast_c.f90" "${folder}/jitcast.f90")
+  if(TARGET jitcast::mpi AND NOT TARGET MPI::MPI_Fortran)
+    find_package(MPI QUIET COMPONENTS Fortran)
+  endif()
+  if(TARGET jitcast::mpi AND TARGET MPI::MPI_Fortran)
+    _jitcast_add_module(mpi_fortran mpi "${folder}/jitcast_mpi.f90")
+    target_link_libraries(jitcast_mpi_fortran_module PUBLIC jitcast_fortran_module MPI::MPI_Fortran)
+  endif()
+endfunction()
+
+function(_jitcast_add_module name library)
+  set(module jitcast_${name}_module)
+  set(modules "${CMAKE_CURRENT_BINARY_DIR}/jitcast-modules")
+  add_library(${module} STATIC EXCLUDE_FROM_ALL ${ARGN})
+  set_target_properties(${module} PROPERTIES
+    Fortran_MODULE_DIRECTORY "${modules}" Fortran_FORMAT FREE POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${module} PUBLIC "${modules}")
+  foreach(kind "" _static)
+    add_library(jitcast_${name}${kind} INTERFACE)
+    add_library(jitcast::${name}${kind} ALIAS jitcast_${name}${kind})
+    # The linker must meet all of the module's code before the library that it calls.
+    target_link_libraries(jitcast_${name}${kind} INTERFACE ${module} jitcast_fortran_module jitcast::${library}${kind})
+  endforeach()
+endfunction()

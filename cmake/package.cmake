@@ -1,0 +1,17 @@
+# `cpack` makes a tarball that unpacks anywhere, and `cpack -G DEB` a Debian package.
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_VENDOR "The jitcast project")
+set(CPACK_PACKAGE_CONTACT ${CPACK_PACKAGE_VENDOR})
+set(CPACK_PACKAGE_FILE_NAME jitcast-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_DESCRIPTION "It holds the libraries and their headers for C++, C and Fortran, the jitcast program
+and the hooks for Slurm. NVRTC, from a CUDA toolkit, is needed at run time.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_SOURCE_GENERATOR TGZ)
+string(REGEX REPLACE "[][^$.*+?|()]" "\\\\\\0" source_pattern ${PROJECT_SOURCE_DIR})
+set(CPACK_SOURCE_IGNORE_FILES "^${source_pattern}/(\\.git|\\.deps|build[^/]*)/")
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)

@@ -1,0 +1,3 @@
+repo:
+  namespace: jitcast
+  api: v2.0

@@ -1,0 +1,43 @@
+! The collective cache for Fortran 2008, and all of the module jitcast. It brings no name of MPI's into scope, so it
+! goes with mpi_f08, mpi and mpif.h alike.
+module jitcast_mpi
+  use, intrinsic :: iso_c_binding, only: c_int, c_ptr
+  use mpi_f08, only: MPI_Comm
+  use jitcast
+  implicit none
+  private :: c_int, c_ptr, MPI_Comm, create_on_type, create_on_integer
+
+  ! Collective. (comm, cache, status [, settings]), where comm is a type(MPI_Comm) or an integer.
+  interface jitcast_mpi_cache_create
+    module procedure create_on_type, create_on_integer
+  end interface
+
+contains
+
+  subroutine create_on_integer(comm, cache, status, settings)
+    integer, intent(in) :: comm
+    type(jitcast_cache), intent(out) :: cache
+    integer, intent(out) :: status
+    type(jitcast_settings), intent(in), optional :: settings
+    type(jitcast_settings) :: given
+    interface
+      integer(c_int) function c_create(comm, settings, cache) bind(c, name="jitcast_mpi_cache_create_f")
+        import
+        integer(c_int), value :: comm
+        type(c_ptr), value :: settings
+        type(c_ptr), intent(out) :: cache
+      end function
+    end interface
+    if (present(settings)) given = settings
+    status = c_create(int(comm, c_int), given%handle, cache%handle)
+  end subroutine
+
+  subroutine create_on_type(comm, cache, status, settings)
+    type(MPI_Comm), intent(in) :: comm
+    type(jitcast_cache), intent(out) :: cache
+    integer, intent(out) :: status
+    type(jitcast_settings), intent(in), optional :: settings
+    call create_on_integer(int(comm%MPI_VAL), cache, status, settings)
+  end subroutine
+
+end module

@@ -1,0 +1,211 @@
+#include <fmt/format.h>
+
+#include <limits>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "core/artifact_data.hpp"
+#include "core/text.hpp"
+#include "driver/driver.hpp"
+#include "jitcast/cuda.hpp"
+
+namespace jitcast::cuda {
+namespace {
+
+struct Kernel {
+  CUkern_st* handle = nullptr;
+  std::optional<std::vector<std::size_t>> parameter_sizes;  ///< Unless the driver is too old to say.
+};
+
+std::optional<std::vector<std::size_t>> parameter_sizes_of(const Driver& driver, CUkern_st* kernel) {
+  if (driver.kernel_get_param_info == nullptr) return std::nullopt;
+  // There is no call for their number. The first index past the end is an invalid value.
+  for (std::vector<std::size_t> sizes;;) {
+    std::size_t offset = 0;
+    std::size_t size = 0;
+    const Driver::Status status = driver.kernel_get_param_info(kernel, sizes.size(), &offset, &size);
+    if (status == Driver::InvalidValue) return sizes;
+    if (status != 0) return std::nullopt;
+    sizes.push_back(size);
+  }
+}
+
+void check_arguments(const Kernel& kernel, std::span<const Argument> arguments) {
+  const auto& sizes = kernel.parameter_sizes;
+  if (sizes && sizes->size() != arguments.size()) {
+    throw Error(ErrorCode::Input, fmt::format("it takes {} argument{}, not {}", sizes->size(),
+                                              sizes->size() == 1 ? "" : "s", arguments.size()));
+  }
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    const Argument& it = arguments[at];
+    if (it.value == nullptr)
+      throw Error(ErrorCode::Input, fmt::format("the address of argument {} is null", at + 1));
+    if (!sizes || it.size == 0 || it.size == (*sizes)[at]) continue;
+    throw Error(ErrorCode::Input, fmt::format("argument {} has {} bytes, but its parameter has {}", at + 1,
+                                              it.size, (*sizes)[at]));
+  }
+}
+
+std::string text_of(const Launch& it) {
+  return fmt::format("a grid of {}x{}x{}, blocks of {}x{}x{} and {} bytes of shared memory", it.grid.x,
+                     it.grid.y, it.grid.z, it.block.x, it.block.y, it.block.z, it.shared_bytes);
+}
+
+void check_shape(const Launch& it) {
+  constexpr int Largest = std::numeric_limits<int>::max();
+  bool fits = it.shared_bytes <= Largest;
+  for (const std::int64_t side : {it.grid.x, it.grid.y, it.grid.z, it.block.x, it.block.y, it.block.z})
+    fits = fits && side >= 1 && side <= Largest;
+  if (!fits) throw Error(ErrorCode::Input, "no launch can have " + text_of(it));
+}
+
+}  // namespace
+
+/// The driver's libraries belong to no context. It loads them into each as needed, and forgets a context
+/// that ends, so nothing here is kept by context.
+class Program::State {
+ public:
+  explicit State(const ArtifactPtr& artifact) : artifact_(loadable(artifact)), driver_(Driver::get()) {
+    std::array options{Driver::ErrorLogBuffer, Driver::ErrorLogBufferSize};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes a number in the place of a pointer.
+    std::array<void*, 2> values{log_.data(), reinterpret_cast<void*>(log_.size() - 1)};
+    check(driver_.library_load_data(&library_, artifact_->image.c_str(), options.data(), values.data(),
+                                    options.size(), nullptr, nullptr, 0),
+          "the driver cannot load it");
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { driver_.library_unload(library_); }  // At the program's end the driver may have gone first.
+
+  void launch(std::string_view name, const Launch& shape, std::span<const Argument> arguments) {
+    check_shape(shape);
+    const Kernel& found = kernel(name);
+    CUfunc_st* handle = function(found);
+    check_arguments(found, arguments);
+    if (shape.shared_bytes > 0) allow_shared_memory(handle, static_cast<int>(shape.shared_bytes));
+    std::vector<void*> values;
+    values.reserve(arguments.size());
+    for (const Argument& it : arguments) values.push_back(const_cast<void*>(it.value));
+    const auto narrow = [](auto number) { return static_cast<unsigned>(number); };
+    const Driver::Status status = driver_.launch_kernel(
+        handle, narrow(shape.grid.x), narrow(shape.grid.y), narrow(shape.grid.z), narrow(shape.block.x),
+        narrow(shape.block.y), narrow(shape.block.z), narrow(shape.shared_bytes), shape.stream,
+        values.empty() ? nullptr : values.data(), nullptr);
+    if (status != 0) driver_.check(status, "the launch with " + text_of(shape) + " failed");
+  }
+
+  const Kernel& kernel(std::string_view name) {
+    need_context();
+    const std::lock_guard lock(mutex_);
+    if (const auto found = kernels_.find(name); found != kernels_.end()) return found->second;
+    Kernel kernel;
+    check_found(driver_.library_get_kernel(&kernel.handle, library_, symbol_of(name).c_str()), "kernel");
+    // A lazy driver loads the code only now, and its parameters must not be asked for before that.
+    static_cast<void>(function(kernel));
+    kernel.parameter_sizes = parameter_sizes_of(driver_, kernel.handle);
+    return kernels_.emplace(name, std::move(kernel)).first->second;
+  }
+
+  [[nodiscard]] CUfunc_st* function(const Kernel& kernel) const {
+    CUfunc_st* handle = nullptr;
+    check(driver_.kernel_get_function(&handle, kernel.handle), "the driver cannot load it in this context");
+    return handle;
+  }
+
+  [[nodiscard]] Variable variable(std::string_view name) const {
+    need_context();
+    unsigned long long address = 0;
+    std::size_t size = 0;
+    check_found(driver_.library_get_global(&address, &size, library_, symbol_of(name).c_str()), "variable");
+    return {address, size};
+  }
+
+  /// Runs `action`, and makes its Error say which kernel or variable it is about.
+  template <class Action>
+  auto about(std::string_view name, Action action) try {
+    return action();
+  } catch (const Error& error) {
+    throw Error(error.code(),
+                fmt::format("{} in {}: {}", printable(name), printable(artifact_->label), error.what()));
+  }
+
+ private:
+  static const ArtifactPtr& loadable(const ArtifactPtr& artifact) {
+    if (artifact->output != Output::LtoIr) return artifact;
+    throw Error(ErrorCode::Input, "it is LTO-IR, which must be linked into a kernel first");
+  }
+
+  void need_context() const {
+    if (driver_.has_context()) return;
+    throw Error(ErrorCode::Driver,
+                "no CUDA context is current on this thread; call cudaSetDevice or cuCtxSetCurrent first");
+  }
+
+  [[nodiscard]] std::string symbol_of(std::string_view name) const {
+    const auto found = artifact_->lowered_names.find(name);
+    return found == artifact_->lowered_names.end() ? one_line("the name", name) : found->second;
+  }
+
+  void check(Driver::Status status, std::string_view what) const {
+    if (status == 0) return;
+    std::string message = fmt::format("{}: {}", what, driver_.describe(status));
+    int device = 0;
+    if (status == Driver::NoBinaryForGpu && driver_.ctx_get_device(&device) == 0)
+      message +=
+          fmt::format("; it is for {}, and the device is {}", artifact_->arch, driver_.arch_of(device));
+    if (log_.front() != '\0') message += '\n' + printable(trim(log_.data()), true);
+    throw Error(ErrorCode::Driver, message);
+  }
+
+  void check_found(Driver::Status status, std::string_view kind) const {
+    if (status != Driver::NotFound) return check(status, "the driver cannot load it in this context");
+    std::string names;
+    for (const auto& it : artifact_->lowered_names) names += (names.empty() ? "; it has " : ", ") + it.first;
+    throw Error(ErrorCode::Input,
+                fmt::format("there is no such {}. A C++ name must be a name expression of the request{}",
+                            kind, names));
+  }
+
+  /// Only ever raises the limit, so that another thread's launch cannot lose what it was given.
+  void allow_shared_memory(CUfunc_st* handle, int bytes) {
+    const std::lock_guard lock(mutex_);
+    int limit = 0;
+    driver_.check(driver_.func_get_attribute(&limit, Driver::MaxDynamicSharedBytes, handle),
+                  "cuFuncGetAttribute failed");
+    if (bytes <= limit) return;
+    driver_.check(driver_.func_set_attribute(handle, Driver::MaxDynamicSharedBytes, bytes),
+                  fmt::format("the device cannot give it {} bytes of dynamic shared memory", bytes));
+  }
+
+  ArtifactPtr artifact_;
+  const Driver& driver_;
+  std::array<char, 4096> log_{};  ///< A member, because a lazy driver may compile PTX after the load.
+  CUlib_st* library_ = nullptr;
+  std::mutex mutex_;
+  std::map<std::string, Kernel, std::less<>> kernels_;
+};
+
+std::string native_arch() { return jitcast::native_arch(); }
+
+Program::Program(const Artifact& artifact) try : state_(std::make_shared<State>(ArtifactData::of(artifact))) {
+} catch (const Error& error) {
+  throw Error(error.code(),
+              fmt::format("{}: {}", printable(ArtifactData::of(artifact)->label), error.what()));
+}
+
+void Program::launch_with(std::string_view name, const Launch& shape,
+                          std::span<const Argument> arguments) const {
+  state_->about(name, [&] { state_->launch(name, shape, arguments); });
+}
+
+CUfunc_st* Program::function(std::string_view name) const {
+  return state_->about(name, [&] { return state_->function(state_->kernel(name)); });
+}
+
+Variable Program::variable(std::string_view name) const {
+  return state_->about(name, [&] { return state_->variable(name); });
+}
+
+}  // namespace jitcast::cuda

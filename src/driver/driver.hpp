@@ -1,0 +1,63 @@
+#pragma once
+
+// The part of the CUDA driver API that jitcast calls. It is declared here because the build needs no CUDA;
+// tests/cuda/declarations_test.cpp holds it against cuda.h.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+struct CUctx_st;
+struct CUfunc_st;
+struct CUkern_st;
+struct CUlib_st;
+struct CUstream_st;
+
+namespace jitcast {
+
+struct Driver {
+  using Status = int;
+  static constexpr Status InvalidValue = 1;
+  static constexpr Status NoBinaryForGpu = 209;
+  static constexpr Status NotFound = 500;
+  static constexpr int CapabilityMajor = 75;
+  static constexpr int CapabilityMinor = 76;
+  static constexpr int MaxDynamicSharedBytes = 8;
+  static constexpr int ErrorLogBuffer = 5;
+  static constexpr int ErrorLogBufferSize = 6;
+
+  /// Opens and initialises it at the first call that succeeds. Thread-safe. Throws Error.
+  static const Driver& get();
+
+  /// Throws Error unless `status` is success. The message is `what`, and then the driver's words.
+  void check(Status status, std::string_view what) const;
+  [[nodiscard]] std::string describe(Status status) const;
+  [[nodiscard]] bool has_context() const;
+  /// As `sm_90`.
+  [[nodiscard]] std::string arch_of(int device) const;
+
+  Status (*init)(unsigned);
+  Status (*get_error_name)(Status, const char**);
+  Status (*get_error_string)(Status, const char**);
+  Status (*device_get_count)(int*);
+  Status (*device_get)(int*, int);
+  Status (*device_get_attribute)(int*, int, int);
+  Status (*ctx_get_current)(CUctx_st**);
+  Status (*ctx_get_device)(int*);
+  Status (*library_load_data)(CUlib_st**, const void*, int*, void**, unsigned, int*, void**, unsigned);
+  Status (*library_unload)(CUlib_st*);
+  Status (*library_get_kernel)(CUkern_st**, CUlib_st*, const char*);
+  Status (*library_get_global)(unsigned long long*, std::size_t*, CUlib_st*, const char*);
+  Status (*kernel_get_function)(CUfunc_st**, CUkern_st*);
+  Status (*kernel_get_param_info)(CUkern_st*, std::size_t, std::size_t*,
+                                  std::size_t*);  ///< Null before 12.4.
+  Status (*func_get_attribute)(int*, int, CUfunc_st*);
+  Status (*func_set_attribute)(CUfunc_st*, int, int);
+  Status (*launch_kernel)(CUfunc_st*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                          CUstream_st*, void**, void**);
+};
+
+/// See cuda::native_arch.
+std::string native_arch();
+
+}  // namespace jitcast

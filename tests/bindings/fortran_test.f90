@@ -1,0 +1,199 @@
+! Calls each procedure of the Fortran modules, on the stand-in driver. Every rank runs it, in an empty folder.
+program fortran_test
+  use, intrinsic :: iso_c_binding
+  use mpi_f08
+  use jitcast_mpi
+  implicit none
+
+  interface
+    integer(c_int) function cu_retain(context, device) bind(c, name="cuDevicePrimaryCtxRetain")
+      import
+      type(c_ptr), intent(out) :: context
+      integer(c_int), value :: device
+    end function
+    integer(c_int) function cu_set_current(context) bind(c, name="cuCtxSetCurrent")
+      import
+      type(c_ptr), value :: context
+    end function
+    integer(c_int) function cu_to_host(to, from, bytes) bind(c, name="cuMemcpyDtoH_v2")
+      import
+      real(c_double), intent(out) :: to(*)
+      integer(c_int64_t), value :: from
+      integer(c_size_t), value :: bytes
+    end function
+  end interface
+
+  character, parameter :: nl = new_line("a")
+  type(jitcast_settings) :: settings
+  type(jitcast_cache) :: cache
+  type(jitcast_request) :: kernel
+  integer :: provided, rank, status
+
+  call settings%set("lease", "soon", status)
+  call expect(status == JITCAST_ERROR_INPUT, "a wrong setting is refused")
+  call settings%set("archive", "the archive     ")
+  call settings%set("arch", "native")
+  call jitcast_mpi_cache_create(MPI_COMM_WORLD, cache, status, settings)
+  call expect_error(JITCAST_ERROR_INPUT, "this is before")
+
+  call MPI_Init_thread(MPI_THREAD_FUNNELED, provided)
+  call MPI_Comm_rank(MPI_COMM_WORLD, rank)
+  call jitcast_mpi_cache_create(MPI_COMM_NULL, cache, status)
+  call expect_error(JITCAST_ERROR_INPUT, "MPI_COMM_NULL")
+  call jitcast_mpi_cache_create(MPI_COMM_WORLD, cache, status, settings)
+  call expect(status == JITCAST_OK, "a cache on a type(MPI_Comm)")
+  call build_request()
+  call test_overlap_and_launch()
+  call cache%destroy()
+
+  call jitcast_mpi_cache_create(MPI_COMM_WORLD%MPI_VAL, cache, status, settings)
+  call expect(status == JITCAST_OK, "a cache on an integer")
+  call test_batch()
+  call MPI_Finalize()
+  call cache%refresh(status)
+  call expect_error(JITCAST_ERROR_INPUT, "this is after")
+  call cache%destroy()
+  call cache%destroy()
+
+  call jitcast_cache_create(cache, status, settings)
+  call test_lone_get()
+  call cache%destroy()
+  call kernel%destroy()
+  call settings%destroy()
+
+contains
+
+  subroutine expect(holds, what)
+    logical, intent(in) :: holds
+    character(*), intent(in) :: what
+    if (holds) return
+    print "(a)", "failed: " // what // "; the last error is: " // jitcast_last_error()
+    error stop 1
+  end subroutine
+
+  subroutine expect_error(code, text)
+    integer, intent(in) :: code
+    character(*), intent(in) :: text
+    call expect(status == code, "the status for: " // text)
+    call expect(index(jitcast_last_error(), text) > 0, text)
+  end subroutine
+
+  subroutine build_request()
+    type(jitcast_request) :: fragment
+    character(20) :: padded = "WIDE"
+    integer :: unit
+    if (rank == 0) then
+      open (newunit=unit, file="f.cu")
+      write (unit, "(a)") "__device__ double f() { return 7; }"
+      close (unit)
+    end if
+    call MPI_Barrier(MPI_COMM_WORLD)
+    fragment = jitcast_fragment_from_file("f.cu")
+    kernel = jitcast_request_from_source("k.cu", "#include <a.h>" // nl // "#warning hello" // nl // &
+        "__device__ double f(); __device__ double out[9];" // nl // &
+        "template <int> __global__ void k(double x) {" // nl // &
+        "  const double all[] = {A + TEXT, NARROW, WIDE, SINGLE, DOUBLE, ON, f(), x, gridDim.y + blockDim.x * 10.0};" // &
+        "  for (int i = 0; i < 9; ++i) out[i] = all[i]; }")
+    call kernel%header("a.h", "#define A 100")
+    call kernel%may_include("a.h")
+    call kernel%include_dir(".")
+    call kernel%define("TEXT", "(1 + 1)")
+    call kernel%define("NARROW", -3)
+    call kernel%define(padded, 5000000000_c_int64_t)
+    call kernel%define("SINGLE", 0.1_c_float)
+    call kernel%define("DOUBLE", 0.1_c_double)
+    call kernel%define("ON", .true.)
+    call kernel%option("--restrict")
+    call kernel%set("output", "ptx")
+    call kernel%name("k<1>")
+    call kernel%name("&out")
+    call kernel%link(fragment)
+    call fragment%destroy()
+  end subroutine
+
+  subroutine test_overlap_and_launch()
+    type(jitcast_batch) :: batch
+    type(jitcast_artifact) :: artifact
+    type(jitcast_program) :: loaded
+    type(c_ptr) :: context, handle
+    real(c_double), target :: x = 2.5
+    real(c_double) :: out(9), expected(9)
+    integer(c_int64_t) :: address, compiles
+    integer(c_size_t) :: bytes
+    call cache%begin_all([kernel], batch, status)
+    call expect(status == JITCAST_OK, "begin_all")
+    call batch%wait(status)
+    call expect(status == JITCAST_OK, "wait")
+    call expect(batch%origin(1) == JITCAST_FROM_COMPILER, "the first origin")
+    compiles = cache%counter("compiles")
+    call MPI_Allreduce(MPI_IN_PLACE, compiles, 1, MPI_INTEGER8, MPI_SUM, MPI_COMM_WORLD)
+    call expect(compiles == 2, "the job compiles the kernel and its fragment once")
+    call batch%artifact(1, artifact, status)
+    call expect(artifact%lowered_name("k<1>") == "_Z1kILi1EEvd", "the lowered name")
+    call expect(len(artifact%lowered_name("other")) == 0, "no name for another expression")
+    call expect(len(artifact%fingerprint()) == 32, "the fingerprint")
+    call expect(artifact%arch() == "sm_90", "the native architecture")
+    call expect(index(artifact%log(), "hello") > 0, "the log")
+
+    call loaded%load(artifact, status)
+    call expect(cu_retain(context, 0_c_int) == 0, "a context")
+    call expect(cu_set_current(context) == 0, "a current context")
+    call loaded%launch("k<1>", [1, 1, 1, 1], [1], [c_loc(x)], status)
+    call expect_error(JITCAST_ERROR_INPUT, "no launch can have")
+    call loaded%launch("k<1>", [1, 2], [3], [c_loc(x)], status, shared_bytes=16, stream=c_null_ptr)
+    call expect(status == JITCAST_OK, "the launch")
+    call loaded%function("k<1>", handle, status)
+    call expect(c_associated(handle), "the function")
+    call loaded%variable("&out", address, bytes, status)
+    call expect(bytes == 72, "the variable")
+    call expect(cu_to_host(out, address, bytes) == 0, "the copy")
+    expected = [102d0, -3d0, 5d9, real(0.1_c_float, c_double), 0.1d0, 1d0, 7d0, 2.5d0, 32d0]
+    call expect(all(transfer(out, [address]) == transfer(expected, [address])), "the kernel's numbers")
+    call loaded%destroy()
+    call artifact%destroy()
+    call batch%destroy()
+  end subroutine
+
+  subroutine test_batch()
+    type(jitcast_request) :: list(3)
+    type(jitcast_batch) :: batch
+    type(jitcast_artifact) :: artifact
+    list(1) = kernel%copy()
+    list(3) = jitcast_request_from_file("absent.cu")
+    call cache%get_all(list(1:merge(3, 1, rank == 0):2), batch, status)
+    if (rank == 0) call expect_error(JITCAST_ERROR_INPUT, "absent.cu")
+    call expect(batch%origin(1) == JITCAST_FROM_ARCHIVE, "the second origin")
+    call batch%artifact(0, artifact, status)
+    call expect_error(JITCAST_ERROR_INPUT, "not among them")
+    call batch%destroy()
+    call cache%get_all(list(2:merge(2, 1, rank == 0)), batch, status)
+    if (rank == 0) call expect_error(JITCAST_ERROR_INPUT, "request 1 of 1: the jitcast_request is null")
+    if (rank /= 0) call expect(status == JITCAST_OK, "an empty list")
+    call batch%destroy()
+    call list(1)%destroy()
+    call list(3)%destroy()
+  end subroutine
+
+  subroutine test_lone_get()
+    type(jitcast_request) :: source, image, caller
+    type(jitcast_artifact) :: artifact
+    source = jitcast_fragment_from_source("g.cu", "__device__ int g() { return 1; }")
+    call cache%get(source, artifact, status)
+    call expect(status == JITCAST_OK, "a fragment's LTO-IR")
+    image = jitcast_fragment_from_image("g", artifact%image(), artifact%size())
+    call artifact%destroy()
+    caller = jitcast_request_from_source("k.cu", "__device__ int g(); __global__ void k(int* p) { *p = g(); }")
+    call caller%link(image)
+    call cache%get(caller, artifact, status)
+    call expect(status == JITCAST_OK, "a link with an image")
+    call artifact%destroy()
+    call caller%set("fmad", "perhaps")
+    call cache%get(caller, artifact, status)
+    call expect_error(JITCAST_ERROR_INPUT, "fmad must be true or false")
+    call expect(cache%counter("nothing") == -1, "an unknown counter")
+    call source%destroy()
+    call image%destroy()
+    call caller%destroy()
+  end subroutine
+
+end program

@@ -1,0 +1,93 @@
+# How ctest runs the programs of CMakeLists.txt. docs/building.md explains the labels.
+
+file(STRINGS oversubscribe.env environment REGEX "^[A-Z]")
+gtest_discover_tests(jitcast-tests NO_PRETTY_VALUES TEST_FILTER "-JobOn*" TEST_LIST discovered DISCOVERY_TIMEOUT 60)
+gtest_discover_tests(jitcast-shared-tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600 LABELS archive)
+# gtest_discover_tests cannot pass on a property that is a list.
+file(CONFIGURE OUTPUT discovered.cmake @ONLY CONTENT [[
+set_tests_properties(${discovered} PROPERTIES ENVIRONMENT "@environment@" TIMEOUT 300)
+]])
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/discovered.cmake)
+
+function(add_launched_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 1200)
+endfunction()
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(mpiexec ${MPIEXEC_EXECUTABLE})
+set(rank_tests $<TARGET_FILE:jitcast-rank-tests>)
+set(anywhere --gtest_filter=Collective.*:LinkedTogether.*:Overlap.*)
+execute_process(COMMAND ${mpiexec} --version OUTPUT_VARIABLE launcher ERROR_QUIET)
+
+foreach(ranks 1 2 3 7 32)
+  add_launched_test(Ranks.${ranks} ${mpiexec} -n ${ranks} ${rank_tests} ${anywhere}:Messages.*)
+endforeach()
+set_tests_properties(Ranks.32 PROPERTIES LABELS crowd)
+add_launched_test(Ranks.Jobs ${mpiexec} -n 8 ${rank_tests} --gtest_filter=JobsOnOneArchive.*)
+add_launched_test(Ranks.Lifetime ${mpiexec} -n 2 $<TARGET_FILE:jitcast-lifetime-tests>)
+if(launcher MATCHES HYDRA)
+  add_launched_test(Nodes.ThreeCliques ${mpiexec} -genv MPIR_CVAR_NUM_CLIQUES 3 -n 5 ${rank_tests} ${anywhere})
+endif()
+
+# The arguments are those of tests/cluster.
+function(add_cluster_test name)
+  if(launcher MATCHES "Open MPI|OpenRTE")
+    add_launched_test(${name} ${here}/cluster ${ARGN})
+  else()
+    add_skipped_test(${name} "the hosts of tests/cluster are for Open MPI")
+  endif()
+endfunction()
+
+add_cluster_test(Nodes.ThreeUneven -- ${mpiexec} -H n1:1,n2:4,n3:2 ${rank_tests} ${anywhere}:Nodes.*)
+add_cluster_test(Nodes.FourInterleaved -- ${mpiexec} -H n1:2,n2:2,n3:2,n4:2 --map-by node ${rank_tests} ${anywhere}:Nodes.*)
+add_cluster_test(Nodes.Job -- $<TARGET_FILE:jitcast-tests> --gtest_filter=JobOnNodes.*)
+add_cluster_test(Gluster.Ranks --gluster -- ${mpiexec} -H n1:2,n2:1,n3:1,n4:2 ${rank_tests} --gtest_filter=SharedFilesystem.*)
+add_cluster_test(Gluster.Job --gluster -- $<TARGET_FILE:jitcast-tests> --gtest_filter=JobOnSharedFilesystem.*)
+add_cluster_test(Gluster.Jobs --gluster -- ${mpiexec} -H n1:2,n2:2,n3:2,n4:2 ${rank_tests} --gtest_filter=JobsOnOneArchive.*)
+foreach(suite Claiming Faults Injected Soak Users)
+  add_cluster_test(Gluster.${suite} --gluster -- $<TARGET_FILE:jitcast-shared-tests> --gtest_filter=${suite}*)
+  set_tests_properties(Gluster.${suite} PROPERTIES LABELS archive)
+endforeach()
+add_cluster_test(Slurm --gluster --slurm -- ${here}/slurm/check ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${JITCAST_DEFAULT_TOOLKIT})
+
+set(with_stand_in LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/stand-in)
+foreach(suite Launching Native Heat)
+  foreach(driver StandIn Gpu)
+    add_launched_test(${suite}.On${driver} $<TARGET_FILE:jitcast-gpu-tests> --gtest_filter=${suite}.*)
+  endforeach()
+  set_tests_properties(${suite}.OnStandIn PROPERTIES ENVIRONMENT_MODIFICATION "${with_stand_in};STAND_IN_DEVICES=set:80,90")
+  set_tests_properties(${suite}.OnGpu PROPERTIES LABELS gpu)
+endforeach()
+
+if(TARGET jitcast::mpi_fortran)
+  add_launched_test(Fortran ${here}/in-scratch ${mpiexec} -n 2 $<TARGET_FILE:jitcast-fortran-tests>)
+  set_tests_properties(Fortran PROPERTIES ENVIRONMENT_MODIFICATION ${with_stand_in})
+else()
+  add_skipped_test(Fortran "there is no Fortran compiler, or no MPI for it")
+endif()
+
+# Outside programs get this build's compilers, MPI and sanitizers.
+find_package(MPI COMPONENTS C)
+block(SCOPE_FOR VARIABLES)
+  if(TARGET jitcast::mpi_fortran)
+    list(APPEND environment FC=${CMAKE_Fortran_COMPILER} MPIFC=${MPI_Fortran_COMPILER})
+  endif()
+  list(APPEND environment CMAKE=${CMAKE_COMMAND} CPACK=${CMAKE_CPACK_COMMAND} BUILD=${PROJECT_BINARY_DIR}
+    CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} MPICC=${MPI_C_COMPILER} MPICXX=${MPI_CXX_COMPILER}
+    MPIEXEC=${mpiexec} "LDFLAGS=${CMAKE_EXE_LINKER_FLAGS}")
+  add_launched_test(Install ${here}/install/check)
+  add_launched_test(Install.Languages ${here}/install/languages)
+  add_launched_test(Install.Packages ${here}/install/packages)
+  add_launched_test(Install.Modulefile ${here}/install/modulefile)
+  add_launched_test(Install.FromGit ${here}/install/from-git)
+  add_launched_test(Install.WithoutMpi ${here}/install/without-mpi)
+endblock()
+
+add_launched_test(Fuzz ${here}/fuzz/run ${PROJECT_BINARY_DIR}/fuzz -seed=1 -runs=20000)
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  add_skipped_test(Scopes.UnderThreadSanitizer "this build has another sanitizer")
+else()
+  add_launched_test(Scopes.UnderThreadSanitizer ${here}/race-check ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
+endif()
+set_tests_properties(Fuzz Install.FromGit Scopes.UnderThreadSanitizer PROPERTIES LABELS rebuilds)

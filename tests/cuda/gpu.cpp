@@ -1,0 +1,24 @@
+#include "cuda/gpu.hpp"
+
+namespace jitcast::test {
+
+bool on_stand_in() { return example::try_driver("stand_in_loaded_libraries") >= 0; }
+
+Request OnGpu::native(const std::string& text) {
+  return from_text(text).arch("native").output(on_stand_in() ? Output::Ptx : Output::Cubin);
+}
+
+int stored_by(const cuda::Program& program, std::string_view kernel) {
+  const DeviceArray<int> out(std::vector{-1});
+  program.launch(kernel, {}, out.data());
+  return values_of(out, 1).front();
+}
+
+}  // namespace jitcast::test
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  if (example::device_count() > 0) return RUN_ALL_TESTS();
+  std::cout << "skipped: there is no CUDA driver or no device\n";
+  return 77;
+}
