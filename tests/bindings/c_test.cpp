@@ -72,10 +72,10 @@ TEST_F(CApi, EverySetterGivesWhatItsCxxNamesakeDoes) {
                            .include_dir(dir / "include")
                            .header("b.h", "#define B 2")
                            .may_include("b.h")
-                           .define("T", "(3)")
-                           .define("I", -5'000'000'000)
-                           .define("D", 0.1)
-                           .define("F", 0.1F)
+                           .define("TEXT", "(3)")
+                           .define("WHOLE", -5'000'000'000)
+                           .define("WIDE", 0.1)
+                           .define("NARROW", 0.1F)
                            .fmad(false)
                            .option("--restrict")
                            .name("k<1>");
@@ -83,10 +83,10 @@ TEST_F(CApi, EverySetterGivesWhatItsCxxNamesakeDoes) {
   EXPECT_OK(jitcast_request_include_dir(request, (dir / "include").c_str()));
   EXPECT_OK(jitcast_request_header(request, "b.h", "#define B 2"));
   EXPECT_OK(jitcast_request_may_include(request, "b.h"));
-  EXPECT_OK(jitcast_request_define(request, "T", "(3)"));
-  EXPECT_OK(jitcast_request_define_int(request, "I", -5'000'000'000));
-  EXPECT_OK(jitcast_request_define_double(request, "D", 0.1));
-  EXPECT_OK(jitcast_request_define_float(request, "F", 0.1F));
+  EXPECT_OK(jitcast_request_define(request, "TEXT", "(3)"));
+  EXPECT_OK(jitcast_request_define_int(request, "WHOLE", -5'000'000'000));
+  EXPECT_OK(jitcast_request_define_double(request, "WIDE", 0.1));
+  EXPECT_OK(jitcast_request_define_float(request, "NARROW", 0.1F));
   EXPECT_OK(jitcast_request_set(request, "fmad", "false"));
   EXPECT_OK(jitcast_request_set(request, "target", "default"));
   EXPECT_OK(jitcast_request_set(request, "label", "mine"));
