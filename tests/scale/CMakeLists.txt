@@ -1,0 +1,35 @@
+# The collective under SimGrid's SMPI. docs/scale.md says what is real and what is replaced.
+
+pkg_check_modules(jitcast_simgrid QUIET IMPORTED_TARGET simgrid>=3.32)
+if(NOT jitcast_simgrid_FOUND)
+  add_skipped_test(Scale "the simulation needs SimGrid 3.32 or later (libsimgrid-dev)")
+  return()
+elseif(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  add_skipped_test(Scale "the sanitizers cannot follow SimGrid from one stack to the next")
+  return()
+endif()
+
+add_library(scale_smpi INTERFACE)
+target_include_directories(scale_smpi SYSTEM INTERFACE ${jitcast_simgrid_INCLUDEDIR}/smpi)
+target_link_libraries(scale_smpi INTERFACE jitcast_internal PkgConfig::jitcast_simgrid)
+
+get_target_property(sources jitcast_mpi_objects SOURCES)
+list(FILTER sources INCLUDE REGEX "^mpi/")
+list(REMOVE_ITEM sources mpi/cache.cpp mpi/workshop.cpp)
+list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
+add_library(scale_collective OBJECT ${sources})
+set_target_properties(scale_collective PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_compile_options(scale_collective PRIVATE -O0) # Their CPU time is not simulated.
+target_link_libraries(scale_collective PRIVATE scale_smpi)
+
+add_executable(jitcast-scale
+  all_reduce.cpp host.cpp main.cpp meter.cpp mpi_calls.cpp rank.cpp workload.cpp workshop.cpp)
+target_compile_options(jitcast-scale PRIVATE -O1)
+target_compile_definitions(jitcast-scale PRIVATE JITCAST_PLATFORM="${CMAKE_CURRENT_SOURCE_DIR}/platform.xml")
+target_link_libraries(jitcast-scale PRIVATE scale_collective scale_smpi jitcast_static)
+# For host.hpp.
+target_link_options(jitcast-scale PRIVATE
+  LINKER:--wrap=nanosleep,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv,--wrap=_ZN7jitcast3mpi6Mounts4readEv)
+
+add_test(NAME Scale COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check $<TARGET_FILE:jitcast-scale>)
+set_tests_properties(Scale PROPERTIES TIMEOUT 600)
