@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(jitcast VERSION 0.1.0 LANGUAGES C CXX
+file(STRINGS include/jitcast/version.h version REGEX "^#define")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+project(jitcast VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "Compile each CUDA kernel once per MPI job, and keep it for the next")
 
 include(CMakeDependentOption)

@@ -57,6 +57,9 @@ if(JITCAST_TESTS)
   add_executable(jitcast-lto-bench bench/lto.cpp)
   target_link_libraries(jitcast-lto-bench PRIVATE jitcast_direct)
 
+  add_executable(jitcast-variants-bench bench/variants.cpp)
+  target_link_libraries(jitcast-variants-bench PRIVATE jitcast_direct)
+
   add_executable(jitcast-archive-bench bench/archive.cpp)
   target_link_libraries(jitcast-archive-bench PRIVATE jitcast::jitcast_static jitcast_internal)
 endif()

@@ -39,13 +39,14 @@ jitcast_add_libraries(jitcast jitcast
   seal/expand.cpp seal/file_cache.cpp seal/headers.cpp seal/kept_inputs.cpp seal/lexer.cpp
   seal/macros.cpp seal/probes.cpp seal/rewriter.cpp seal/scan.cpp
   seal/seal.cpp seal/sealer.cpp seal/shared_headers.cpp seal/sources.cpp seal/toolkit.cpp
-  toolchain/build.cpp toolchain/compile.cpp toolchain/library.cpp toolchain/link.cpp
+  toolchain/build.cpp toolchain/compile.cpp toolchain/host.cpp toolchain/library.cpp toolchain/link.cpp
+  toolchain/preamble.cpp toolchain/precompiled.cpp
   toolchain/nvjitlink.cpp toolchain/nvrtc.cpp toolchain/symbols.cpp toolchain/threads.cpp
   driver/driver.cpp cuda/program.cpp
   archive/archive.cpp archive/claims.cpp archive/entry.cpp archive/folder.cpp
   archive/hdf5_layout.cpp archive/heartbeat.cpp archive/names.cpp
   archive/pack.cpp archive/use.cpp archive/user_block.cpp
-  cache/cache.cpp cache/engine.cpp cache/explainer.cpp cache/memory.cpp cache/pending.cpp
+  cache/background.cpp cache/cache.cpp cache/engine.cpp cache/explainer.cpp cache/memory.cpp cache/pending.cpp
   cache/reporter.cpp cache/stages.cpp cache/tiers.cpp
   manifest/definitions.cpp manifest/files.cpp manifest/manifest.cpp manifest/pins.cpp
   manifest/recorder.cpp manifest/transcript.cpp

@@ -65,7 +65,8 @@ add_executable(jitcast-tests
   manifest/manifest_test.cpp manifest/recording_test.cpp
   mpi/decisions_test.cpp mpi/job_test.cpp seal/fingerprint_test.cpp
   seal/leaks_test.cpp seal/same_code_test.cpp seal/scan_test.cpp toolchain/compile_test.cpp
-  upkeep/gc_test.cpp upkeep/policy_test.cpp upkeep/tour_test.cpp upkeep/verify_test.cpp)
+  toolchain/precompiled_test.cpp
+  support/allocations.cpp upkeep/gc_test.cpp upkeep/policy_test.cpp upkeep/tour_test.cpp upkeep/verify_test.cpp)
 target_link_libraries(jitcast-tests PRIVATE test_support HDF5::HDF5 GTest::gmock_main)
 set_source_files_properties(cuda/declarations_test.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${JITCAST_CUDA_INCLUDE}")
 

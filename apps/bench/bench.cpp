@@ -1,14 +1,27 @@
-// One measurement for the script `startup`: prints the CPU seconds of all ranks, the longest wall time, and
-// the number of compiles. MPI's own start and the reading of the manifest are outside it.
+// One measurement for the script `startup`. MPI's own start and the reading of the manifest are outside it.
+//
+//   jitcast-bench jitcast MANIFEST    a cache and its get_all
+//   jitcast-bench direct MANIFEST     each rank compiles its kernels with plain NVRTC
+//   jitcast-bench plain MANIFEST      what no warm start can avoid; the archive must be warm
+//
+// A kernel named "own" is asked for by one rank, and every other by all. It prints the CPU seconds of all
+// ranks, the longest wall time, the number of compiles, and one more figure: see Outcome.
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <mpi.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
-#include <optional>
-#include <string_view>
+#include <fstream>
+#include <functional>
+#include <set>
 
+#include "cache/cpus.hpp"
+#include "cache/engine.hpp"
+#include "core/file.hpp"
 #include "direct.hpp"
 #include "jitcast/mpi.hpp"
 #include "manifest/manifest.hpp"
@@ -17,45 +30,132 @@ namespace {
 
 using namespace jitcast;
 
+struct Outcome {
+  double compiles = 0;
+  /// For `jitcast`: the megabytes by which a rank that is no leader grew, beyond its artifacts.
+  /// For `direct`: the seconds that its compiles would take on the cores, the longest first.
+  double extra = 0;
+};
+
+using Run = std::function<Outcome()>;
+
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
-void measure(bool direct, const std::vector<Request>& requests) {
+double resident_bytes() {
+  double pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * static_cast<double>(::sysconf(_SC_PAGESIZE));
+}
+
+int rank_in(MPI_Comm comm) {
+  int rank = 0;
+  MPI_Comm_rank(comm, &rank);
+  return rank;
+}
+
+MPI_Comm node_of(MPI_Comm job) {
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(job, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  return node;
+}
+
+Run directly(const std::vector<Request>& requests) {
+  return [&] {
+    std::multiset<double, std::greater<>> seconds;
+    for (const Request& request : requests) {
+      const double start = MPI_Wtime();
+      compile_directly(request);
+      seconds.insert(MPI_Wtime() - start);
+    }
+    std::vector<double> cores(compile_limit(0, allowed_cpus()));
+    for (const double it : seconds) *std::min_element(cores.begin(), cores.end()) += it;
+    return Outcome{static_cast<double>(requests.size()), *std::max_element(cores.begin(), cores.end())};
+  };
+}
+
+Run through(std::optional<mpi::Cache>& cache, const std::vector<Request>& requests) {
+  return [&, leads = rank_in(node_of(MPI_COMM_WORLD)) == 0, before = resident_bytes()] {
+    double artifacts = 0;
+    for (const Result& result : cache.emplace(MPI_COMM_WORLD).get_all(requests))
+      artifacts += static_cast<double>(result.artifact().image().size());
+    return Outcome{static_cast<double>(cache->counters().compiles),
+                   leads ? 0 : (resident_bytes() - before - artifacts) / 1e6};
+  };
+}
+
+/// Three communicators, one rank's read and hash of each source, header and entry, and one broadcast.
+Run plainly(const std::vector<Request>& all) {
+  std::set<std::string> files;
+  int bytes = 0;
+  if (rank_in(MPI_COMM_WORLD) == 0) {
+    const Config config = Config::load();
+    Engine engine(config);
+    for (const Request& request : all) {
+      bytes += static_cast<int>(engine.get(request).artifact().image().size());
+      for (const FileCache::Key& key : engine.resolve_and_seal(RequestData::of(request)).consulted) {
+        if (key.front() == static_cast<char>(Question::Text)) files.emplace(FileCache::path_of(key));
+      }
+    }
+    for (const auto& it : std::filesystem::recursive_directory_iterator(config.settings.archive)) {
+      if (it.path().extension() == ".h5") files.insert(it.path());
+    }
+  }
+  MPI_Bcast(&bytes, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  return [=] {
+    MPI_Comm job = MPI_COMM_NULL;
+    MPI_Comm leaders = MPI_COMM_NULL;
+    MPI_Comm_dup(MPI_COMM_WORLD, &job);
+    MPI_Comm_split(job, rank_in(node_of(job)) == 0 ? 0 : MPI_UNDEFINED, 0, &leaders);
+    std::vector<std::string> texts;
+    for (const std::string& path : files)
+      static_cast<void>(Digest::of(texts.emplace_back(File(path, O_RDONLY).read_all())));
+    std::string images(static_cast<std::size_t>(bytes), 'x');
+    MPI_Bcast(images.data(), bytes, MPI_BYTE, 0, job);
+    return Outcome{};
+  };
+}
+
+void measure(const Run& run) {
   MPI_Barrier(MPI_COMM_WORLD);
   const double cpu_before = cpu_seconds();
   const double wall_before = MPI_Wtime();
-  std::optional<mpi::Cache> cache;
-  if (direct) {
-    for (const Request& request : requests) compile_directly(request);
-  } else {
-    for (const Result& result : cache.emplace(MPI_COMM_WORLD).get_all(requests))
-      static_cast<void>(result.artifact());
-  }
-  double wall = MPI_Wtime() - wall_before;
-  std::array sums{cpu_seconds() - cpu_before,
-                  static_cast<double>(direct ? requests.size() : cache->counters().compiles)};
-
+  const Outcome outcome = run();
+  std::array maxima{MPI_Wtime() - wall_before, outcome.extra};
+  std::array sums{cpu_seconds() - cpu_before, outcome.compiles};
   MPI_Allreduce(MPI_IN_PLACE, sums.data(), sums.size(), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-  MPI_Allreduce(MPI_IN_PLACE, &wall, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  if (rank == 0) fmt::print("{:.3f} {:.3f} {}\n", sums[0], wall, sums[1]);
+  MPI_Allreduce(MPI_IN_PLACE, maxima.data(), maxima.size(), MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  if (rank_in(MPI_COMM_WORLD) == 0)
+    fmt::print("{:.4f} {:.4f} {} {:.3f}\n", sums[0], maxima[0], sums[1], maxima[1]);
+}
+
+void measure(std::string_view mode, const char* manifest) {
+  int ranks = 0;
+  int owned = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  std::vector<Request> all;
+  std::vector<Request> mine;
+  for (const ManifestKernel& kernel : parse_manifest(read_manifest(manifest), manifest)) {
+    all.push_back(kernel.request);
+    // From the last rank down, so that they are not all on the first node.
+    if (RequestData::of(kernel.request).label != "own" ||
+        ranks - 1 - (owned++ * 7) % ranks == rank_in(MPI_COMM_WORLD))
+      mine.push_back(kernel.request);
+  }
+  std::optional<mpi::Cache> cache;
+  measure(mode == "direct" ? directly(mine) : mode == "plain" ? plainly(all) : through(cache, mine));
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::string_view mode = argc == 3 ? argv[1] : "";
-  if (mode != "direct" && mode != "jitcast") {
-    std::fputs("usage: jitcast-bench direct|jitcast MANIFEST\n", stderr);
+  if (argc != 3 || !is_any(argv[1], {"jitcast", "direct", "plain"})) {
+    std::fputs("usage: jitcast-bench jitcast|direct|plain MANIFEST\n", stderr);
     return 2;
   }
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   try {
-    std::vector<Request> requests;
-    for (const ManifestKernel& kernel : parse_manifest(read_manifest(argv[2]), argv[2]))
-      requests.push_back(kernel.request);
-    measure(mode == "direct", requests);
+    measure(argv[1], argv[2]);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     MPI_Abort(MPI_COMM_WORLD, 1);

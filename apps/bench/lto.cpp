@@ -14,6 +14,7 @@
 #include "core/file.hpp"
 #include "direct.hpp"
 #include "jitcast/cache.hpp"
+#include "median.hpp"
 
 namespace {
 
@@ -44,11 +45,6 @@ Request kernel_with(const Fragment& operation, LinkMode mode) {
 }
 
 Fragment fragment_of(const std::string& text) { return Fragment::from_source("combine.cu", text); }
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
-}
 
 void measure(int rounds, const Settings& settings) {
   Cache cache(settings);

@@ -100,9 +100,10 @@ class Workers::Worker {
     ::close(socket_);
   }
 
-  [[nodiscard]] std::optional<Reply> ask(const Unit& unit, std::optional<Clock::time_point> deadline) const {
+  [[nodiscard]] std::optional<Reply> ask(const std::string& order,
+                                         std::optional<Clock::time_point> deadline) const {
     const Line line{socket_, deadline};
-    const std::optional<std::string> bytes = line.send(encode(unit)) ? line.receive() : std::nullopt;
+    const std::optional<std::string> bytes = line.send(order) ? line.receive() : std::nullopt;
     return bytes ? std::optional(decode<Reply>(*bytes)) : std::nullopt;
   }
 
@@ -140,7 +141,7 @@ ArtifactData Workers::build(const Unit& unit, Runs& runs) {
     return jitcast::build(unit, runs);  // This process may start no other.
   }
   const auto deadline = deadline_ ? std::optional(Hooks::deadline_for(unit, *deadline_)) : std::nullopt;
-  const std::optional<Reply> reply = worker->ask(unit, deadline);
+  const std::optional<Reply> reply = worker->ask(encode(runs.precompiled.is_enabled.load(), unit), deadline);
   if (!reply) {
     ++(unit.is_link() ? runs.links : runs.compiles);
     if (deadline && Clock::now() >= *deadline) throw Hooks::too_late();
@@ -161,15 +162,20 @@ void Workers::serve() {
     ::_exit(0);
   }).detach();
   const Line line{STDIN_FILENO};
+  Runs runs;
   while (const std::optional<std::string> bytes = line.receive()) {
-    Runs runs;
     Answer answer;
     try {
-      answer.artifact = std::make_shared<const ArtifactData>(jitcast::build(decode<Unit>(*bytes), runs));
+      bool precompiles = false;
+      Unit unit;
+      Decoder decoder(*bytes);
+      decoder(precompiles, unit);
+      runs.precompiled.is_enabled = precompiles;
+      answer.artifact = std::make_shared<const ArtifactData>(jitcast::build(unit, runs));
     } catch (const std::exception& error) {
       answer = Answer::failure(error);
     }
-    line.send(encode(Reply{answer, runs.compiles, runs.links}));
+    line.send(encode(Reply{answer, runs.compiles.exchange(0), runs.links.exchange(0)}));
   }
   ::_exit(0);
 }

@@ -31,7 +31,8 @@ struct Counters {
 
 /// Kernels from memory, else from an archive, else from the compiler. Every method is thread-safe.
 ///
-/// Trouble with an archive is a warning and never an error. No call uses libhdf5, or leaves a file open.
+/// Trouble with an archive is a warning and never an error. No call uses libhdf5, or leaves a file of an
+/// archive open.
 class JITCAST_API Cache {
  public:
   /// Reads the configuration files, and no other. If one is wrong, each request fails with the reason.
@@ -48,7 +49,8 @@ class JITCAST_API Cache {
   [[nodiscard]] std::vector<Result> get_all(std::initializer_list<Request> requests) {
     return get_all(std::span(requests));
   }
-  /// Starts `get_all` on another thread, under the scopes and the device of this one.
+  /// Starts `get_all` on another thread, under the scopes and the device of this one. Until
+  /// Pending::wait, set no handler of SIGINT, SIGTERM or SIGXFSZ: NVRTC puts back the one that it found.
   [[nodiscard]] Pending begin_all(std::span<const Request> requests);
   [[nodiscard]] Pending begin_all(std::initializer_list<Request> requests) {
     return begin_all(std::span(requests));

@@ -117,7 +117,8 @@ JITCAST_API jitcast_status jitcast_get(jitcast_cache* cache, const jitcast_reque
  * is set all the same, and holds the other answers. */
 JITCAST_API jitcast_status jitcast_get_all(jitcast_cache* cache, size_t count,
                                            jitcast_request* const* requests, jitcast_batch** batch);
-/* Collective. jitcast_get_all in two halves: the compiles run while the program does something else. */
+/* Collective. jitcast_get_all in two halves: the compiles run while the program does something else. With a
+ * null `batch`, this rank cannot wait, and the job must abort. */
 JITCAST_API jitcast_status jitcast_begin_all(jitcast_cache* cache, size_t count,
                                              jitcast_request* const* requests, jitcast_batch** batch);
 /* Collective the first time. Returns what jitcast_get_all would have. */
@@ -147,11 +148,11 @@ JITCAST_API jitcast_status jitcast_artifact_destroy(jitcast_artifact* artifact);
 
 JITCAST_API jitcast_status jitcast_program_load(const jitcast_artifact* artifact, jitcast_program** program);
 /* `grid` and `block` have three numbers each. `stream` is a CUstream or NULL. `arguments` holds the address
- * of each of `count` arguments. */
+ * of each of `count` arguments, and `sizes` its size, or is NULL to leave those unchecked. */
 JITCAST_API jitcast_status jitcast_program_launch(const jitcast_program* program, const char* name,
                                                   const unsigned* grid, const unsigned* block,
                                                   size_t shared_bytes, void* stream, size_t count,
-                                                  void* const* arguments);
+                                                  void* const* arguments, const size_t* sizes);
 /* A CUfunction. */
 JITCAST_API jitcast_status jitcast_program_function(const jitcast_program* program, const char* name,
                                                     void** function);

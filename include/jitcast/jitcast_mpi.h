@@ -9,7 +9,8 @@
 extern "C" {
 #endif
 
-/* Collective, between MPI_Init and MPI_Finalize. Duplicates `comm`. `settings` may be NULL. */
+/* Collective, between MPI_Init and MPI_Finalize. Duplicates `comm`. `settings` may be NULL. A wrong
+ * argument is refused before any communication, so if only some ranks fail, the job must abort. */
 JITCAST_API jitcast_status jitcast_mpi_cache_create(MPI_Comm comm, const jitcast_settings* settings,
                                                     jitcast_cache** cache);
 /* The same for Fortran's handle of a communicator. */

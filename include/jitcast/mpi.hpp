@@ -36,9 +36,10 @@ class JITCAST_API Cache {
   [[nodiscard]] std::vector<Result> get_all(std::initializer_list<Request> requests) {
     return get_all(std::span(requests));
   }
-  /// Collective, and waits for all ranks. The first half of `get_all`: it returns once the kernels have been
-  /// looked up and the misses are being compiled. Those need no MPI, so until Pending::wait the program may
-  /// do anything, with MPI and with this cache too.
+  /// Collective, and waits for all ranks. The first half of `get_all`, though no rank may call that in its
+  /// place. It returns once the kernels have been looked up and the misses are being compiled. Those need no
+  /// MPI, so until Pending::wait the program may use MPI, and this cache too. It should set no handler of
+  /// SIGINT, SIGTERM or SIGXFSZ meanwhile: NVRTC puts back the one that it found.
   [[nodiscard]] Pending begin_all(std::span<const Request> requests);
   [[nodiscard]] Pending begin_all(std::initializer_list<Request> requests) {
     return begin_all(std::span(requests));

@@ -1,5 +1,9 @@
 #pragma once
 
+#if __cplusplus < 202002L
+#error "jitcast's C++ API needs C++20: give -std=c++20, to nvcc too. Older code can use <jitcast/jitcast.h>."
+#endif
+
 #include <concepts>
 #include <filesystem>
 #include <memory>

@@ -10,7 +10,8 @@ namespace jitcast {
 
 struct PendingData;
 
-/// A batch that `begin_all` has started. It may outlive its cache. Not thread-safe.
+/// A batch that `begin_all` has started. It may outlive its cache. Not thread-safe. The thread that
+/// began it does not end, not even by `exit`, before its compiles have.
 class JITCAST_API Pending {
  public:
   Pending(Pending&& other) noexcept;

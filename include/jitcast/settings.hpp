@@ -48,7 +48,11 @@ struct JITCAST_API Settings {
   /// Whether to say why each compile or link is needed. The first miss then reads the whole archive.
   /// Default: false.
   std::optional<bool> explain{};
-  /// Receives each such explanation. Default: a line on stderr.
+  /// Whether variants of a kernel with heavy includes share a precompiled header. For CUB, each process that
+  /// compiles such variants then keeps 170 MB of memory, and as much in $TMPDIR until the cache ends.
+  /// Default: true.
+  std::optional<bool> precompile_headers{};
+  /// Receives what `explain` says. Default: a line on stderr.
   std::function<void(std::string_view message)> on_explanation{};
   /// Receives each warning. Default: a line on stderr.
   std::function<void(std::string_view message)> on_warning{};

@@ -360,23 +360,27 @@ contains
     status = c_program_load(artifact%handle, self%handle)
   end subroutine
 
-  ! grid and block have up to three numbers. arguments holds the c_loc of each argument.
-  subroutine program_launch(self, name, grid, block, arguments, status, shared_bytes, stream)
+  ! grid and block have up to three numbers. arguments holds the c_loc of each argument, and sizes, to have
+  ! them checked, the c_sizeof of each.
+  subroutine program_launch(self, name, grid, block, arguments, status, sizes, shared_bytes, stream)
     class(jitcast_program), intent(in) :: self
     character(*), intent(in) :: name
     integer, intent(in) :: grid(:), block(:)
     type(c_ptr), intent(in) :: arguments(:)
     integer, intent(out) :: status
+    integer(c_size_t), intent(in), optional :: sizes(:)
     integer, intent(in), optional :: shared_bytes
     type(c_ptr), intent(in), optional :: stream
-    integer(c_size_t) :: bytes
+    integer(c_size_t) :: bytes, known(size(arguments))
     type(c_ptr) :: queue
+    known = 0
     bytes = 0
     queue = c_null_ptr
+    if (present(sizes)) known(:min(size(sizes), size(known))) = sizes(:min(size(sizes), size(known)))
     if (present(shared_bytes)) bytes = shared_bytes
     if (present(stream)) queue = stream
     status = c_program_launch(self%handle, to_c(name), three_of(grid), three_of(block), bytes, queue, &
-        size(arguments, kind=c_size_t), arguments)
+        size(arguments, kind=c_size_t), arguments, known)
   end subroutine
 
   ! Zeros, which the launch refuses, for sides that are no shape.
@@ -400,7 +404,7 @@ contains
   subroutine program_variable(self, name, address, bytes, status)
     class(jitcast_program), intent(in) :: self
     character(*), intent(in) :: name
-    integer(c_int64_t), intent(out) :: address
+    type(c_ptr), intent(out) :: address
     integer(c_size_t), intent(out) :: bytes
     integer, intent(out) :: status
     status = c_program_variable(self%handle, to_c(name), address, bytes)

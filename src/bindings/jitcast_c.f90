@@ -257,7 +257,7 @@ module jitcast_c
       type(c_ptr), intent(out) :: loaded
     end function
 
-    integer(c_int) function c_program_launch(loaded, name, grid, threads, shared_bytes, stream, count, arguments) &
+    integer(c_int) function c_program_launch(loaded, name, grid, threads, shared_bytes, stream, count, arguments, sizes) &
         bind(c, name="jitcast_program_launch")
       import
       type(c_ptr), value :: loaded, stream
@@ -265,6 +265,7 @@ module jitcast_c
       integer(c_int), intent(in) :: grid(3), threads(3)
       integer(c_size_t), value :: shared_bytes, count
       type(c_ptr), intent(in) :: arguments(*)
+      integer(c_size_t), intent(in) :: sizes(*)
     end function
 
     integer(c_int) function c_program_function(loaded, name, handle) bind(c, name="jitcast_program_function")
@@ -279,7 +280,7 @@ module jitcast_c
       import
       type(c_ptr), value :: loaded
       character(kind=c_char), intent(in) :: name(*)
-      integer(c_int64_t), intent(out) :: address
+      type(c_ptr), intent(out) :: address
       integer(c_size_t), intent(out) :: bytes
     end function
 

@@ -25,13 +25,14 @@ jitcast_status jitcast_program_load(const jitcast_artifact* artifact, jitcast_pr
 
 jitcast_status jitcast_program_launch(const jitcast_program* program, const char* name, const unsigned* grid,
                                       const unsigned* block, size_t shared_bytes, void* stream, size_t count,
-                                      void* const* arguments) {
+                                      void* const* arguments, const size_t* sizes) {
   constexpr std::size_t MostArguments = 32'764;  // The bytes that a kernel's parameters may have.
   return guarded(__func__, [&] {
     const auto object = Handles::find<ProgramObject>(program);
     if (count > MostArguments) throw Misuse("the count is negative or too large");
     std::vector<cuda::Argument> list(count);
-    for (std::size_t at = 0; at < count; ++at) list[at].value = given(arguments, "the list of arguments")[at];
+    for (std::size_t at = 0; at < count; ++at)
+      list[at] = {given(arguments, "the list of arguments")[at], sizes == nullptr ? 0 : sizes[at]};
     const cuda::Launch shape{shape_of(given(grid, "the grid")), shape_of(given(block, "the block")),
                              shared_bytes, static_cast<CUstream_st*>(stream)};
     object->launch_with(given(name, "the name"), shape, list);

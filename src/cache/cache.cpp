@@ -1,5 +1,6 @@
 #include "jitcast/cache.hpp"
 
+#include "cache/background.hpp"
 #include "cache/engine.hpp"
 #include "cache/pending_data.hpp"
 #include "manifest/recorder.hpp"
@@ -9,9 +10,9 @@ namespace {
 
 class OnAnotherThread : public PendingData {
  public:
-  // With both policies, a process that may start no thread does the work in `finish`.
   OnAnotherThread(const std::shared_ptr<Engine>& engine, std::span<const Request> requests)
-      : results_(std::async([engine, asked = engine->ask(requests)] { return engine->fulfil(asked); })) {}
+      : results_(
+            run_in_background([engine, asked = engine->ask(requests)] { return engine->fulfil(asked); })) {}
 
   std::vector<Result> finish() override { return results_.get(); }
 

@@ -39,6 +39,7 @@ Engine::Engine(const Config& config, Hooks hooks)
       tiers_(config.settings, config.warning),
       memory_(*config.settings.memory_limit),
       reporter_(config.settings) {
+  runs_.precompiled.is_enabled = *config.settings.precompile_headers;
   if (*config.settings.explain) explainer_.emplace(tiers_.archives());
 }
 

@@ -97,6 +97,7 @@ class JITCAST_PRIVATE Engine {
   Tiers& tiers() { return tiers_; }
   FileCache& files() { return files_; }
   [[nodiscard]] const Hooks& hooks() const { return hooks_; }
+  [[nodiscard]] const Runs& runs() const { return runs_; }
   Reporter& reporter() { return reporter_; }
   [[nodiscard]] unsigned max_compiles() const { return max_compiles_; }
   [[nodiscard]] const Defaults& defaults() const { return defaults_; }

@@ -127,8 +127,7 @@ std::optional<Fingerprint> Explainer::nearest_to(const Facts& facts) const {
 Explanation Explainer::explain(const Unit& unit) {
   const Facts facts = Facts::of(unit);
   Explanation explanation{
-      fmt::format("{} for {}{}", unit.label, unit.arch, unit.output == Output::LtoIr ? " as LTO-IR" : ""),
-      facts.fingerprint};
+      fmt::format("{} for {}{}", unit.label, unit.arch, unit.output == Output::LtoIr ? " as LTO-IR" : "")};
   Warnings warnings;
   find_in_any(archives_, facts.fingerprint, warnings);
   for (const std::string& message : warnings.first) {

@@ -13,8 +13,7 @@ namespace jitcast {
 
 /// Why a unit is not in the archives.
 struct Explanation {
-  std::string title;  ///< As in "flux for sm_90".
-  Fingerprint fingerprint;
+  std::string title;       ///< As in "flux for sm_90".
   std::string unusable{};  ///< If not empty, it has an entry, and this is what is wrong with that.
   std::optional<ArtifactData> nearest{};
   std::vector<Difference> differences{};  ///< From `nearest`.

@@ -13,7 +13,7 @@ namespace jitcast {
 
 /// What a cache runs with: its Settings, over the environment, over the user's file, over the site's.
 struct Config {
-  /// `lease`, `memory_limit`, `log_level` and `explain` are always set. Its `defaults` are the last of
+  /// `lease`, `memory_limit`, `log_level` and the switches are always set. Its `defaults` are the last of
   /// `defaults.layers`.
   Settings settings;
   /// Of each setting that something gave: `$JITCAST_ARCHIVE`, a file and line, or "" for the Settings.

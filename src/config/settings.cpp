@@ -64,11 +64,18 @@ std::string_view take_log_level(Settings& settings, const Items& items) {
   return {};
 }
 
-std::string_view take_explain(Settings& settings, const Items& items) {
-  const std::optional<bool> on = parse_switch(items.front());
-  if (!on) return "true or false";
-  settings.explain = on;
-  return {};
+template <std::optional<bool> Settings::*Field>
+constexpr CacheSetting on_or_off(std::string_view name, std::string_view initial) {
+  return {name, Kind::Text, initial,
+          [](const Settings& it) {
+            return one_if((it.*Field).has_value(), (it.*Field).value_or(false) ? "true" : "false");
+          },
+          [](Settings& it, const Items& items) -> std::string_view {
+            const std::optional<bool> on = parse_switch(items.front());
+            if (!on) return "true or false";
+            it.*Field = on;
+            return {};
+          }};
 }
 
 constexpr std::array All = {
@@ -101,11 +108,8 @@ constexpr std::array All = {
                  },
                  take_log_level},
     path<&Settings::record>("record"),
-    CacheSetting{"explain", Kind::Text, "false",
-                 [](const Settings& it) {
-                   return one_if(it.explain.has_value(), it.explain.value_or(false) ? "true" : "false");
-                 },
-                 take_explain},
+    on_or_off<&Settings::explain>("explain", "false"),
+    on_or_off<&Settings::precompile_headers>("precompile_headers", "true"),
 };
 
 }  // namespace

@@ -10,8 +10,6 @@
 namespace jitcast {
 namespace {
 
-std::string leaf_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
 /// A name that comes again gets a further value.
 void add(Facts& facts, const Fact& fact, const std::string& value) {
   const auto [it, is_new] = facts.values.try_emplace(fact, value);

@@ -29,6 +29,7 @@ class JITCAST_PRIVATE File {
   /// Up to the end, whatever size the filesystem has cached. A file past `limit` fails with EFBIG.
   [[nodiscard]] std::string read_all(std::size_t limit = std::numeric_limits<std::size_t>::max()) const;
   [[nodiscard]] struct stat status() const;
+  [[nodiscard]] int descriptor() const { return descriptor_; }
   void write(std::string_view bytes) const;
   void write_at(std::uint64_t offset, std::string_view bytes) const;
   void sync() const;

@@ -43,7 +43,7 @@ Fingerprint Unit::fingerprint() const {
   return Digest::of(encoder.take());
 }
 
-__attribute__((visibility("default"))) std::size_t Unit::size() const {
+std::size_t Unit::size() const {
   std::size_t bytes = 0;
   for (const Part& part : parts) bytes += part.text->bytes.size();
   for (const LinkInput& input : inputs) bytes += input.artifact ? input.artifact->image.size() : 0;

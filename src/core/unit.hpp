@@ -9,6 +9,7 @@
 
 #include "core/artifact_data.hpp"
 #include "core/digest.hpp"
+#include "core/private.hpp"
 #include "core/text.hpp"
 #include "jitcast/request.hpp"
 
@@ -123,7 +124,7 @@ struct Unit {
   [[nodiscard]] bool is_link() const { return !inputs.empty(); }
   [[nodiscard]] Fingerprint fingerprint() const;
   /// Bytes of text: a rough guide to the time that compiling takes.
-  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] JITCAST_PRIVATE std::size_t size() const;
   /// `options`, with the names of headers in place of their spellings.
   [[nodiscard]] std::vector<std::string> readable_options() const;
   /// What the fingerprint covers, as the JSON that docs/archive-format.md calls `inputs`.

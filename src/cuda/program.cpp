@@ -68,11 +68,8 @@ void check_shape(const Launch& it) {
 class Program::State {
  public:
   explicit State(const ArtifactPtr& artifact) : artifact_(loadable(artifact)), driver_(Driver::get()) {
-    std::array options{Driver::ErrorLogBuffer, Driver::ErrorLogBufferSize};
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes a number in the place of a pointer.
-    std::array<void*, 2> values{log_.data(), reinterpret_cast<void*>(log_.size() - 1)};
-    check(driver_.library_load_data(&library_, artifact_->image.c_str(), options.data(), values.data(),
-                                    options.size(), nullptr, nullptr, 0),
+    check(driver_.library_load_data(&library_, artifact_->image.c_str(), log_options_.data(),
+                                    log_values_.data(), 2, nullptr, nullptr, 0),
           "the driver cannot load it");
   }
   State(const State&) = delete;
@@ -181,7 +178,11 @@ class Program::State {
 
   ArtifactPtr artifact_;
   const Driver& driver_;
-  std::array<char, 4096> log_{};  ///< A member, because a lazy driver may compile PTX after the load.
+  // Members, because a lazy driver may compile PTX after the load.
+  std::array<char, 4096> log_{};
+  std::array<int, 2> log_options_{Driver::ErrorLogBuffer, Driver::ErrorLogBufferSize};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes a number in the place of a pointer.
+  std::array<void*, 2> log_values_{log_.data(), reinterpret_cast<void*>(log_.size() - 1)};
   CUlib_st* library_ = nullptr;
   std::mutex mutex_;
   std::map<std::string, Kernel, std::less<>> kernels_;

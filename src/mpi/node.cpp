@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cache/background.hpp"
 #include "core/encoding.hpp"
 #include "mpi/workshop.hpp"
 
@@ -71,8 +72,7 @@ void Round::start_compiles() {
   if (std::find(owners.begin(), owners.end(), node.rank()) != owners.end())
     own = decode<Share>(node.receive(0, Tag::Start));
   if (!own.units.empty()) {
-    // With both policies, a process that may start no thread does the work in `finish`.
-    made_ = std::async([&engine = engine_, share = std::move(own), rank = topology_.job.rank()] {
+    made_ = run_in_background([&engine = engine_, share = std::move(own), rank = topology_.job.rank()] {
       Made made;
       made.answers = engine.make(share.units, share.threads, rank, made.warnings);
       return made;

@@ -13,8 +13,6 @@ namespace {
 
 constexpr std::size_t MaxHeaders = 20'000;
 
-std::string leaf_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
 std::string sibling_name(const std::string& includer, const std::string& spelling) {
   return (std::filesystem::path(includer).parent_path() / spelling).lexically_normal();
 }

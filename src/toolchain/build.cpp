@@ -9,7 +9,7 @@
 #include "core/clock.hpp"
 #include "core/environment.hpp"
 #include "core/image.hpp"
-#include "toolchain/compile.hpp"
+#include "toolchain/host.hpp"
 #include "toolchain/link.hpp"
 #include "toolchain/nvjitlink.hpp"
 #include "toolchain/nvrtc.hpp"
@@ -29,6 +29,7 @@ double seconds_since_1970() {
 }
 
 ArtifactData build_here(const Unit& unit, Runs& runs) {
+  const ToolRun tool_run;
   // Loading a tool is not a run of it.
   const std::string& mismatch =
       unit.is_link() ? NvJitLink::open(unit.compiler.linker).mismatch : Nvrtc::open(unit.compiler).mismatch;
@@ -42,7 +43,7 @@ ArtifactData build_here(const Unit& unit, Runs& runs) {
   if (unit.is_link()) {
     link(unit, artifact);
   } else {
-    compile(unit, artifact);
+    runs.precompiled.compile(unit, artifact);
   }
   artifact.provenance.seconds = std::chrono::duration<double>(Clock::now() - start).count();
   return artifact;

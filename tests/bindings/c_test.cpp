@@ -67,7 +67,7 @@ TEST_F(CApi, EverySetterGivesWhatItsCxxNamesakeDoes) {
   write(dir / "include/a.h", "#define A 1\n");
   const std::string text =
       "#include <a.h>\n#include <b.h>\n#warning hello\ntemplate <int> __global__ void k(double* p) { *p = A "
-      "+ B + T + I + D + F; }";
+      "+ B + TEXT + WHOLE + WIDE + NARROW; }";
   const Request same = from_text(text)
                            .include_dir(dir / "include")
                            .header("b.h", "#define B 2")

@@ -18,7 +18,7 @@ program fortran_test
     integer(c_int) function cu_to_host(to, from, bytes) bind(c, name="cuMemcpyDtoH_v2")
       import
       real(c_double), intent(out) :: to(*)
-      integer(c_int64_t), value :: from
+      type(c_ptr), value :: from
       integer(c_size_t), value :: bytes
     end function
   end interface
@@ -115,10 +115,10 @@ contains
     type(jitcast_batch) :: batch
     type(jitcast_artifact) :: artifact
     type(jitcast_program) :: loaded
-    type(c_ptr) :: context, handle
+    type(c_ptr) :: context, handle, address
     real(c_double), target :: x = 2.5
     real(c_double) :: out(9), expected(9)
-    integer(c_int64_t) :: address, compiles
+    integer(c_int64_t) :: compiles
     integer(c_size_t) :: bytes
     call cache%begin_all([kernel], batch, status)
     call expect(status == JITCAST_OK, "begin_all")
@@ -140,7 +140,9 @@ contains
     call expect(cu_set_current(context) == 0, "a current context")
     call loaded%launch("k<1>", [1, 1, 1, 1], [1], [c_loc(x)], status)
     call expect_error(JITCAST_ERROR_INPUT, "no launch can have")
-    call loaded%launch("k<1>", [1, 2], [3], [c_loc(x)], status, shared_bytes=16, stream=c_null_ptr)
+    call loaded%launch("k<1>", [1], [1], [c_loc(x)], status, sizes=[4_c_size_t])
+    call expect_error(JITCAST_ERROR_INPUT, "argument 1 has 4 bytes, but its parameter has 8")
+    call loaded%launch("k<1>", [1, 2], [3], [c_loc(x)], status, [c_sizeof(x)], shared_bytes=16, stream=c_null_ptr)
     call expect(status == JITCAST_OK, "the launch")
     call loaded%function("k<1>", handle, status)
     call expect(c_associated(handle), "the function")
@@ -148,7 +150,7 @@ contains
     call expect(bytes == 72, "the variable")
     call expect(cu_to_host(out, address, bytes) == 0, "the copy")
     expected = [102d0, -3d0, 5d9, real(0.1_c_float, c_double), 0.1d0, 1d0, 7d0, 2.5d0, 32d0]
-    call expect(all(transfer(out, [address]) == transfer(expected, [address])), "the kernel's numbers")
+    call expect(all(transfer(out, [compiles]) == transfer(expected, [compiles])), "the kernel's numbers")
     call loaded%destroy()
     call artifact%destroy()
     call batch%destroy()

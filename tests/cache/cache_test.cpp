@@ -5,6 +5,7 @@
 #include <latch>
 #include <thread>
 
+#include "support/allocations.hpp"
 #include "support/kernels.hpp"
 
 namespace jitcast::test {
@@ -140,6 +141,18 @@ TEST_F(Caching, RepeatedRequestMakesNoSystemCall) {
   };
   if (prctl(PR_GET_SECCOMP) != 0) GTEST_SKIP() << "this process has a seccomp filter already";
   EXPECT_EXIT(in_strict_mode(), testing::ExitedWithCode(0), "");
+}
+
+TEST_F(Caching, RepeatedRequestAllocatesNothing) {
+  Cache cache(settings());
+  const Request request = with_header("a", "1");
+  const Scope scope(Options().fmad(false));
+  cache.get(request);
+  const std::size_t before = allocations_of_this_thread();
+  cache.get(request);
+  EXPECT_EQ(allocations_of_this_thread(), before);
+  static_cast<void>(cache.get_all({request}));
+  EXPECT_GT(allocations_of_this_thread(), before);
 }
 
 TEST_F(Caching, CallbackThatThrowsDoesNoHarm) {

@@ -235,7 +235,8 @@ TEST_F(Launching, WorksFromC) {
   std::array<void*, 4> arguments{&a, static_cast<void*>(&p), static_cast<void*>(&p), &n};
   const std::array<unsigned, 3> shape{2, 1, 1};
   const auto launch = [&](const unsigned* grid, std::size_t count, void* const* list) {
-    return jitcast_program_launch(program, "axpy<double>", grid, shape.data(), 0, nullptr, count, list);
+    return jitcast_program_launch(program, "axpy<double>", grid, shape.data(), 0, nullptr, count, list,
+                                  nullptr);
   };
   EXPECT_EQ(launch(shape.data(), 4, arguments.data()), JITCAST_OK) << jitcast_last_error();
   EXPECT_EQ(launch(nullptr, 4, arguments.data()), JITCAST_ERROR_INPUT);

@@ -63,5 +63,28 @@ TEST_F(Messages, RandomGroupsGetTheirLowestMembersValue) {
   }
 }
 
+using LargeMessages = OnRanks;
+
+// On two ranks.
+TEST_F(LargeMessages, MayExceedTheRangeOfAnMpiCount) {
+  constexpr std::size_t Size = (std::size_t{1} << 31U) + 12'345;
+  if (sum(static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) < 8 * Size) > 0)
+    GTEST_SKIP() << "this needs 16 GiB of memory";
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  mpi::Channel channel(comm, std::chrono::milliseconds(1));
+  if (rank == 0) {
+    std::string bytes(Size, 'x');
+    bytes.replace(Size - 3, 3, "end");
+    channel.send(1, mpi::Tag::Down, std::move(bytes));
+    channel.flush();
+  } else {
+    const std::string bytes = channel.receive(0, mpi::Tag::Down);
+    EXPECT_EQ(bytes.size(), Size);
+    EXPECT_TRUE(bytes.ends_with("xend"));
+    EXPECT_EQ(bytes.find('\0'), std::string::npos);
+  }
+}
+
 }  // namespace
 }  // namespace jitcast::test

@@ -1,6 +1,10 @@
 #include <sys/resource.h>
 
+#include <cfenv>
+#include <thread>
+
 #include "cache/engine.hpp"
+#include "support/fragments.hpp"
 #include "support/kernels.hpp"
 
 namespace jitcast::test {
@@ -91,6 +95,52 @@ TEST_F(Compile, VariableChangedAfterHashingPublishesNothing) {
   EXPECT_EQ(stored_value(cache.get(storing(1))), 1);
   EXPECT_THAT(files_in(dir / "archive"), testing::IsEmpty());
   EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("is not archived")));
+}
+
+TEST_F(Compile, HostsArithmeticDoesNotReachTheCode) {
+  const std::string folds =
+      "__device__ void f(double* p) { p[0] = sqrt(2.0), p[1] = sqrt(TINY), p[2] = sqrt(-1.0); }";
+  const std::string kernel = "__device__ void f(double*); __global__ void k(double* p) { f(p); }";
+  const auto code = [&] {
+    const Scratch fresh;
+    Cache cache({.archive = fresh.path(), .defaults = Options().define("TINY", 1e-310)});
+    return bytes_of(cache.get(from_text(folds + kernel).output(Output::Ptx))) +
+           bytes_of(
+               cache.get(from_text(kernel).output(Output::Ptx).link(Fragment::from_source("f.cu", folds))));
+  };
+  const std::string plain = code();
+  std::thread([&] {
+    std::fesetround(FE_DOWNWARD);
+    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+#ifdef __x86_64__
+    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040U);  // As -Ofast does.
+#endif
+    EXPECT_EQ(code(), plain);
+    EXPECT_EQ(std::fegetround(), FE_DOWNWARD);
+  }).join();
+}
+
+TEST_F(Compile, MissInAnExitHandlerIsAnError) {
+  static std::optional<Settings> late;
+  const auto compile_and_exit = [&] {
+    late = settings();
+    std::atexit([] {
+      std::_Exit(error_of(Cache(*late).get_all({storing(2)})[0]).ends_with("NVRTC has ended") ? 0 : 1);
+    });
+    get_anew(storing(1));
+    std::exit(2);
+  };
+  EXPECT_EXIT(compile_and_exit(), testing::ExitedWithCode(0), "");
+}
+
+TEST_F(Compile, ExitLetsABegunBatchEnd) {
+  const auto begin_and_exit = [&] {
+    const Pending pending = Cache(settings()).begin_all({storing(1), storing(2), storing(3)});
+    std::exit(0);
+  };
+  EXPECT_EXIT(begin_and_exit(), testing::ExitedWithCode(0), "");
+  EXPECT_THAT(files_in(dir / "archive/claims"), testing::IsEmpty());
+  EXPECT_EQ(expect_values(Cache(settings()), {1, 2, 3}).compiles, 0U);
 }
 
 }  // namespace
