@@ -30,6 +30,9 @@ file(MAKE_DIRECTORY ${counting_toolkit}/lib)
 file(CREATE_LINK ${builtins} ${counting_toolkit}/lib/libnvrtc-builtins.so SYMBOLIC)
 file(CREATE_LINK ${JITCAST_CUDA_INCLUDE} ${counting_toolkit}/include SYMBOLIC)
 
+# These stand in front of a shared library's functions, for the calls of other shared libraries too.
+set_source_files_properties(support/counting_nvrtc.cpp support/faults.cpp PROPERTIES COMPILE_OPTIONS -fvisibility=default)
+
 add_executable(jitcast-test-job mpi/job.cpp)
 target_link_libraries(jitcast-test-job PRIVATE jitcast::mpi_static jitcast_internal)
 
@@ -118,5 +121,7 @@ add_dependencies(jitcast-tests counting_nvrtc jitcast_cli jitcast-generated jitc
 add_dependencies(jitcast-shared-tests counting_nvrtc jitcast_cli)
 add_dependencies(jitcast-rank-tests counting_nvrtc)
 add_dependencies(jitcast-gpu-tests driver_stand_in jitcast_cli jitcast-heat)
+
+add_subdirectory(scale)
 
 include(ctest.cmake)

@@ -21,8 +21,28 @@ class Overlapped : public PendingData {
 
 }  // namespace
 
+/// MPI_Finalize starts by deleting the attributes of MPI_COMM_SELF. One of those frees the communicators of a
+/// cache that lives on, such as a global.
 struct Cache::State : Collective {
-  using Collective::Collective;
+  State(MPI_Comm comm, const Configure& configure) : Collective(comm, configure) {
+    const auto on_delete = [](MPI_Comm, int, void* self, void*) {
+      static_cast<State*>(self)->free_communicators();
+      static_cast<State*>(self)->is_attached = false;
+      return MPI_SUCCESS;
+    };
+    check(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &key, nullptr));
+    check(MPI_Comm_set_attr(MPI_COMM_SELF, key, this));
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() {
+    if (!is_attached) return;
+    MPI_Comm_delete_attr(MPI_COMM_SELF, key);
+    MPI_Comm_free_keyval(&key);
+  }
+
+  int key = MPI_KEYVAL_INVALID;
+  bool is_attached = true;
 };
 
 Cache::Cache(MPI_Comm comm, const Settings& settings)

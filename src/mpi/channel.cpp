@@ -78,19 +78,27 @@ Channel::Channel(MPI_Comm owned, Backoff::Duration longest_sleep, std::size_t pi
   check(MPI_Comm_size(comm_, &size_));
 }
 
-Channel::~Channel() {
+Channel::~Channel() { free(); }
+
+void Channel::free() {
   int finalized = 0;
   MPI_Finalized(&finalized);
-  if (finalized == 0) MPI_Comm_free(&comm_);
+  if (finalized == 0 && comm_ != MPI_COMM_NULL) MPI_Comm_free(&comm_);
 }
 
 void Channel::send(int destination, Tag tag, std::string bytes) {
+  send({&destination, 1}, tag, std::move(bytes));
+}
+
+void Channel::send(std::span<const int> destinations, Tag tag, std::string bytes) {
   Sending& sending = sending_.emplace_back(Sending{std::move(bytes), {}});
   // A count is an int. A full piece tells the receiver that another follows.
   for (std::size_t at = 0; at <= sending.bytes.size(); at += piece_) {
     const auto count = static_cast<int>(std::min(piece_, sending.bytes.size() - at));
-    check(MPI_Isend(sending.bytes.data() + at, count, MPI_BYTE, destination, static_cast<int>(tag), comm_,
-                    &sending.requests.emplace_back()));
+    for (const int destination : destinations) {
+      check(MPI_Isend(sending.bytes.data() + at, count, MPI_BYTE, destination, static_cast<int>(tag), comm_,
+                      &sending.requests.emplace_back()));
+    }
   }
 }
 

@@ -53,12 +53,17 @@ class Channel {
   Channel& operator=(const Channel&) = delete;
   ~Channel();
 
+  /// Ahead of the destructor, for an object that outlives MPI.
+  void free();
+
   [[nodiscard]] MPI_Comm comm() const { return comm_; }
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
   /// Returns at once. `flush` completes it.
   void send(int destination, Tag tag, std::string bytes);
+  /// Likewise, to several ranks from one buffer.
+  void send(std::span<const int> destinations, Tag tag, std::string bytes);
   void flush();
   std::optional<Message> try_receive(int source, Tag tag);
   std::string receive(int source, Tag tag);

@@ -48,6 +48,12 @@ std::vector<Result> Collective::get_all(std::span<const Request> requests) {
   return Batch(*this, requests).finish();
 }
 
+void Collective::free_communicators() {
+  if (topology_.leaders) topology_.leaders->free();
+  topology_.node.free();
+  topology_.job.free();
+}
+
 void Collective::refresh() {
   check_running();
   // Once all have entered, what any rank wrote beforehand is there to be read.

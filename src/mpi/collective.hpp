@@ -38,6 +38,8 @@ class Collective {
 
   std::vector<Result> get_all(std::span<const Request> requests);
   void refresh();
+  /// No collective call may follow.
+  void free_communicators();
 
   Engine& engine() { return engine_; }
   [[nodiscard]] const Config& config() const { return config_; }

@@ -102,10 +102,12 @@ Answers Round::finish() {
   Parcel<Answers> down = leader_ ? leader_->finish(made) : follow(engine_, topology_);
   if (!leader_) engine_.files().forget(down.failed_files);
 
-  for (const auto& [child, keys] : asked_by_) {
+  std::map<std::vector<Digest>, std::vector<int>> children_by_keys;
+  for (const auto& [child, keys] : asked_by_) children_by_keys[keys].push_back(child);
+  for (const auto& [keys, children] : children_by_keys) {
     Parcel<Answers> theirs{{}, down.failed_files};
     for (const Digest& key : keys) theirs.items[key] = down.items.at(key);
-    node.send(child, Tag::Down, encode(theirs));
+    node.send(children, Tag::Down, encode(theirs));
   }
   node.flush();
   return std::move(down.items);

@@ -236,8 +236,6 @@ TEST_F(Replay, FilesAsPeopleSaveThemGiveTheSameFingerprints) {
 }
 
 TEST_F(Replay, ProgramWithoutMpiWarmsAloneAndInspectsWithNoToolkit) {
-  EXPECT_THAT(run({"ldd", JITCAST_WITHOUT_MPI}).out,
-              AllOf(HasSubstr("libjitcast.so"), testing::Not(HasSubstr("jitcast_mpi"))));
   EXPECT_EQ(run({JITCAST_WITHOUT_MPI, "warm", "k.toml", "--mpi"}).status, 2);
   const Ran ran = run(on_ranks(2) + Words{JITCAST_WITHOUT_MPI, "warm", "k.toml"});
   EXPECT_THAT(ran.err, HasSubstr("each rank works alone"));

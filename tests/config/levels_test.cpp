@@ -192,10 +192,16 @@ TEST_F(EveryLevel, NvrtcsSpellingOfATypedOptionIsThatOption) {
 }
 
 TEST_F(EveryLevel, SettingsThatCannotChangeTheCodeStayOutOfTheFingerprint) {
-  const std::map<std::string_view, std::string> values{
-      {"archive", dir / "a"}, {"local_archive", dir / "l"}, {"site_archives", dir / "more"},
-      {"lease", "3s"},        {"memory_limit", "1M"},       {"max_compiles", "1"},
-      {"log_level", "quiet"}, {"record", dir / "r"},        {"explain", "on"}};
+  const std::map<std::string_view, std::string> values{{"archive", dir / "a"},
+                                                       {"local_archive", dir / "l"},
+                                                       {"site_archives", dir / "more"},
+                                                       {"lease", "3s"},
+                                                       {"memory_limit", "1M"},
+                                                       {"max_compiles", "1"},
+                                                       {"log_level", "quiet"},
+                                                       {"record", dir / "r"},
+                                                       {"explain", "on"},
+                                                       {"precompile_headers", "off"}};
   const Request request = storing(1);
   const std::string plain = get_anew(request).artifact().fingerprint();
   for (const CacheSetting& setting : cache_settings()) {
