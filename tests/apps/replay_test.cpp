@@ -13,7 +13,6 @@
 namespace jitcast::test {
 namespace {
 
-using testing::AllOf;
 using testing::IsEmpty;
 using testing::SizeIs;
 

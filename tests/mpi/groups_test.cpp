@@ -68,7 +68,7 @@ using LargeMessages = OnRanks;
 // On two ranks.
 TEST_F(LargeMessages, MayExceedTheRangeOfAnMpiCount) {
   constexpr std::size_t Size = (std::size_t{1} << 31U) + 12'345;
-  if (sum(static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) < 8 * Size) > 0)
+  if (static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) < 8 * Size)
     GTEST_SKIP() << "this needs 16 GiB of memory";
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_WORLD, &comm);
