@@ -37,8 +37,6 @@ struct Outcome {
   double extra = 0;
 };
 
-using Run = std::function<Outcome()>;
-
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 double resident_bytes() {
@@ -59,7 +57,7 @@ MPI_Comm node_of(MPI_Comm job) {
   return node;
 }
 
-Run directly(const std::vector<Request>& requests) {
+auto directly(const std::vector<Request>& requests) {
   return [&] {
     std::multiset<double, std::greater<>> seconds;
     for (const Request& request : requests) {
@@ -73,7 +71,7 @@ Run directly(const std::vector<Request>& requests) {
   };
 }
 
-Run through(std::optional<mpi::Cache>& cache, const std::vector<Request>& requests) {
+auto through(std::optional<mpi::Cache>& cache, const std::vector<Request>& requests) {
   return [&, leads = rank_in(node_of(MPI_COMM_WORLD)) == 0, before = resident_bytes()] {
     double artifacts = 0;
     for (const Result& result : cache.emplace(MPI_COMM_WORLD).get_all(requests))
@@ -84,7 +82,7 @@ Run through(std::optional<mpi::Cache>& cache, const std::vector<Request>& reques
 }
 
 /// Three communicators, one rank's read and hash of each source, header and entry, and one broadcast.
-Run plainly(const std::vector<Request>& all) {
+auto plainly(const std::vector<Request>& all) {
   std::set<std::string> files;
   int bytes = 0;
   if (rank_in(MPI_COMM_WORLD) == 0) {
@@ -115,6 +113,7 @@ Run plainly(const std::vector<Request>& all) {
   };
 }
 
+template <class Run>
 void measure(const Run& run) {
   MPI_Barrier(MPI_COMM_WORLD);
   const double cpu_before = cpu_seconds();
@@ -142,7 +141,9 @@ void measure(std::string_view mode, const char* manifest) {
       mine.push_back(kernel.request);
   }
   std::optional<mpi::Cache> cache;
-  measure(mode == "direct" ? directly(mine) : mode == "plain" ? plainly(all) : through(cache, mine));
+  if (mode == "direct") measure(directly(mine));
+  if (mode == "plain") measure(plainly(all));
+  if (mode == "jitcast") measure(through(cache, mine));
 }
 
 }  // namespace

@@ -38,9 +38,8 @@ TEST_F(NoDriver, ToolkitsStubIsCalledThat) {
 
 TEST_F(NoDriver, SolverFetchesTheKernelThatTheShortExamplesDo) {
   const auto example = [](const char* program, const Words& arguments = {}) {
-    const Ran ran =
-        run(Words{JITCAST_MPIEXEC, "-n", "2", program, JITCAST_SOURCE_DIR "/apps/examples/heat/diffuse.cu"} +
-            arguments);
+    const std::string source = JITCAST_SOURCE_DIR "/apps/examples/heat/diffuse.cu";
+    const Ran ran = run(Words{JITCAST_MPIEXEC, "-n", "2", program, source} + arguments);
     EXPECT_EQ(ran.status, 0) << ran.err;
     return ran.out;
   };
