@@ -14,6 +14,11 @@ namespace jitcast::test {
 namespace {
 
 constexpr int Keepers = 400;
+#ifdef __SANITIZE_ADDRESS__
+constexpr auto Tick = 20ms;  // The readers are so much slower that they could not keep up with the writers.
+#else
+constexpr auto Tick = 1ms;
+#endif
 constexpr std::chrono::seconds Spell{10};
 constexpr upkeep::Limits Month{.older_than = 24h * 30};
 
@@ -37,7 +42,7 @@ class Soak : public SharedArchive {
     publish_sample(archive(client), number, 100 + random() % 20'000);
     progress->published.at(static_cast<std::size_t>(number)) = true;
     backdate(publish_sample(archive(client), Keepers + number), 24h * 100);
-    std::this_thread::sleep_for(20ms);
+    std::this_thread::sleep_for(20 * Tick);
   }
 
   void read(int client, std::mt19937& random) {
@@ -71,7 +76,7 @@ class Soak : public SharedArchive {
       while (!progress->over && !HasFailure()) {
         (this->*role)(static_cast<int>(index), random);
         ++progress->rounds.at(index);
-        std::this_thread::sleep_for(random() % 20 * 1ms);
+        std::this_thread::sleep_for(random() % 20 * Tick);
       }
     });
   }
