@@ -34,7 +34,7 @@ jitcast_add_libraries(jitcast jitcast
   core/artifact.cpp core/build_id.cpp core/cubin.cpp core/difference.cpp core/digest.cpp core/environment.cpp
   core/facts.cpp core/file.cpp core/image.cpp
   core/layer.cpp core/options.cpp core/quantity.cpp core/request.cpp core/scope.cpp core/snapshot.cpp
-  core/stack.cpp core/text.cpp core/typed.cpp core/unit.cpp core/words.cpp
+  core/stack.cpp core/text.cpp core/typed.cpp core/unit.cpp core/word_set.cpp core/words.cpp
   config/config.cpp config/fields.cpp config/files.cpp config/options.cpp config/settings.cpp
   seal/expand.cpp seal/file_cache.cpp seal/headers.cpp seal/kept_inputs.cpp seal/lexer.cpp
   seal/macros.cpp seal/probes.cpp seal/rewriter.cpp seal/scan.cpp

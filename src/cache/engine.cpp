@@ -47,7 +47,7 @@ Engine::~Engine() = default;
 
 /// A request for the native architecture is remembered under that architecture too, because another thread
 /// may have another device.
-Asked Engine::ask_one(const Request& request) {
+Asked Engine::ask_one(const Request& request, const ResolvedElsewhere& resolved) {
   const RequestData& data = RequestData::of(request);
   Asked asked{data.key_here(), memory_.epoch()};
   ArtifactPtr held = memory_.find_request(asked.key);
@@ -60,9 +60,13 @@ Asked Engine::ask_one(const Request& request) {
       asked.answer = {std::move(held), Origin::Memory};
       return asked;
     }
-    asked.snapshot = resolve(data, defaults_, native_arch);
-    if (!asked.snapshot->native.empty()) {
-      asked.key = digest_of(asked.key, asked.snapshot->native);
+    const auto theirs = resolved.find(asked.key);
+    if (theirs == resolved.end() || (!theirs->second.empty() && native_arch_if_known() != theirs->second))
+      asked.snapshot = resolve(data, defaults_, native_arch);
+    asked.is_open = true;
+    if (const std::string& native = asked.snapshot ? asked.snapshot->native : theirs->second;
+        !native.empty()) {
+      asked.key = digest_of(asked.key, native);
       has_met_native_ = true;
     }
   } catch (const Error& error) {
@@ -71,10 +75,10 @@ Asked Engine::ask_one(const Request& request) {
   return asked;
 }
 
-std::vector<Asked> Engine::ask(std::span<const Request> requests) {
+std::vector<Asked> Engine::ask(std::span<const Request> requests, const ResolvedElsewhere& resolved) {
   std::vector<Asked> asked;
   asked.reserve(requests.size());
-  for (const Request& request : requests) asked.push_back(ask_one(request));
+  for (const Request& request : requests) asked.push_back(ask_one(request, resolved));
   return asked;
 }
 
@@ -104,7 +108,7 @@ Sealed Engine::seal(const Snapshot& snapshot, const ToolkitChoice& toolkit, File
   } catch (const std::exception& error) {
     sealed.failure = Answer::failure(error);
   }
-  sealed.consulted = view.consulted();
+  sealed.consulted = view.take_consulted();
   return sealed;
 }
 

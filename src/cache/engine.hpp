@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <future>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -32,8 +33,12 @@ struct Asked {
   Digest key;               ///< Of the request, in the memory tier.
   std::uint64_t epoch = 0;  ///< The memory tier's, before any file was read.
   std::optional<Snapshot> snapshot{};
-  Answer answer{};  ///< If there is no snapshot: from memory, or why it cannot be resolved.
+  Answer answer{};       ///< If it is not open: from memory, or why it cannot be resolved.
+  bool is_open = false;  ///< It has a snapshot, here or in another process.
 };
+
+/// Requests that another process with the same defaults has resolved: for each `key_here`, Snapshot::native.
+using ResolvedElsewhere = std::map<Digest, std::string>;
 
 /// A request after sealing: a unit, or the failure that stopped it.
 struct Sealed {
@@ -64,7 +69,7 @@ class JITCAST_PRIVATE Engine {
   [[nodiscard]] Counters counters() const;
 
   /// The part of `get_all` that belongs on the asking thread. It touches no file.
-  std::vector<Asked> ask(std::span<const Request> requests);
+  std::vector<Asked> ask(std::span<const Request> requests, const ResolvedElsewhere& resolved = {});
   /// The rest of it.
   std::vector<Result> fulfil(std::span<const Asked> asked);
   /// Claims, compiles and publishes misses of a collective, as `get` would. `rank` is as for `build`.
@@ -114,7 +119,7 @@ class JITCAST_PRIVATE Engine {
     int rank = -1;  ///< In a collective.
   };
 
-  Asked ask_one(const Request& request);
+  Asked ask_one(const Request& request, const ResolvedElsewhere& resolved = {});
   Sealed seal_if_needed(const Asked& asked);
   ArtifactPtr look_up(const Wanted& wanted, Warnings& warnings);
   bool starts_flight(Errand& errand);

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/digest.hpp"
+#include "core/private.hpp"
 #include "jitcast/artifact.hpp"
 
 namespace jitcast {
@@ -30,7 +31,7 @@ struct ArtifactData {
   static const ArtifactPtr& of(const Artifact& artifact) { return artifact.data_; }
   static Artifact share(ArtifactPtr data) { return Artifact(std::move(data)); }
   /// Roughly what it occupies in memory.
-  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] JITCAST_PRIVATE std::size_t size() const;
 
   static auto fields(auto& self) {
     return std::tie(self.fingerprint, self.label, self.arch, self.output, self.image, self.log,

@@ -39,6 +39,7 @@ class Encoder {
   void operator()(const Values&... values) {
     (put(values), ...);
   }
+  void reserve(std::size_t bytes) { bytes_.reserve(bytes); }
   [[nodiscard]] std::string take() { return std::move(bytes_); }
 
  private:

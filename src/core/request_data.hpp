@@ -7,6 +7,7 @@
 
 #include "core/digest.hpp"
 #include "core/layer.hpp"
+#include "core/private.hpp"
 #include "core/scope_data.hpp"
 #include "core/text.hpp"
 #include "jitcast/request.hpp"
@@ -68,7 +69,7 @@ struct RequestData : Input {
   /// The scopes that count for it on this thread, or null.
   [[nodiscard]] const ScopeData* scopes() const { return scope ? scope->get() : ScopeData::of_this_thread(); }
   /// `key` under `scopes()`: for one cache, equal ones resolve alike. Allocates nothing.
-  [[nodiscard]] Digest key_here() const;
+  [[nodiscard]] JITCAST_PRIVATE Digest key_here() const;
 
  private:
   void update_keys();

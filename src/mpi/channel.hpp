@@ -21,7 +21,19 @@ void check_abi();
 /// Throws Error before MPI_Init and after MPI_Finalize, where a call of MPI would end the program.
 void check_running();
 
-enum class Tag { Any = MPI_ANY_TAG, Up = 1, Down, Start, Done, Note, Merge, Spread, Owners };
+enum class Tag {
+  Any = MPI_ANY_TAG,
+  Up = 1,
+  Down,
+  Start,
+  Done,
+  Note,
+  Merge,
+  Spread,
+  Owners,
+  Resolved,
+  Common
+};
 
 struct Message {
   int source = 0;

@@ -5,6 +5,16 @@
 #include "mpi/configuration.hpp"
 
 namespace jitcast::mpi {
+namespace {
+
+struct Offer {
+  Digest identity;
+  ResolvedElsewhere resolved;
+
+  static auto fields(auto& self) { return std::tie(self.identity, self.resolved); }
+};
+
+}  // namespace
 
 Collective::Collective(MPI_Comm comm, const Configure& configure, const Hooks& hooks)
     : topology_(comm),
@@ -17,16 +27,49 @@ Collective::Collective(MPI_Comm comm, const Configure& configure, const Hooks& h
 
 Collective::Batch::Batch(Collective& collective, std::span<const Request> requests)
     : collective_(collective),
-      asked_(collective.engine_.ask(requests)),
-      round_(collective.engine_, collective.topology_, take_asks()) {}
+      asked_(ask(requests)),
+      round_(collective.engine_, collective.topology_, keys(), take_asks()) {}
+
+/// The ranks of a node mostly ask for the same, so the leader says what it has resolved already.
+std::vector<Asked> Collective::Batch::ask(std::span<const Request> requests) {
+  check_running();
+  Channel& node = collective_.topology_.node;
+  Offer offer{collective_.identity_, {}};
+  std::string bytes;
+  if (!collective_.leads_node()) {
+    pass_down(node, Tag::Resolved, bytes);
+    offer = decode<Offer>(bytes);
+    if (offer.identity != collective_.identity_) offer.resolved.clear();
+    return collective_.engine_.ask(requests, offer.resolved);
+  }
+  std::vector<Asked> asked = collective_.engine_.ask(requests);
+  for (std::size_t at = 0; at < asked.size(); ++at) {
+    if (asked[at].snapshot)
+      offer.resolved[RequestData::of(requests[at]).key_here()] = asked[at].snapshot->native;
+  }
+  bytes = encode(offer);
+  pass_down(node, Tag::Resolved, bytes);
+  return asked;
+}
+
+Digest Collective::Batch::key_of(const Asked& asked) const {
+  return digest_of(asked.key, collective_.identity_);
+}
+
+std::vector<Digest> Collective::Batch::keys() const {
+  std::vector<Digest> keys;
+  for (const Asked& it : asked_) {
+    if (it.is_open) keys.push_back(key_of(it));
+  }
+  return keys;
+}
 
 /// Leaves each snapshot there, but empty.
 Asks Collective::Batch::take_asks() {
   Asks asks;
   for (Asked& it : asked_) {
-    if (!it.snapshot) continue;
-    asks.try_emplace(digest_of(it.key, collective_.identity_),
-                     Ask{std::move(*it.snapshot), collective_.engine_.toolkit()});
+    if (it.snapshot)
+      asks.try_emplace(key_of(it), Ask{std::move(*it.snapshot), collective_.engine_.toolkit()});
   }
   return asks;
 }
@@ -37,8 +80,8 @@ std::vector<Result> Collective::Batch::finish() {
   std::vector<Result> results;
   results.reserve(asked_.size());
   for (const Asked& it : asked_) {
-    const Answer& answer = it.snapshot ? answers.at(digest_of(it.key, collective_.identity_)) : it.answer;
-    if (it.snapshot && answer.artifact) engine.memory().insert(answer.artifact, it.key, it.epoch);
+    const Answer& answer = it.is_open ? answers.at(key_of(it)) : it.answer;
+    if (it.is_open && answer.artifact) engine.memory().insert(answer.artifact, it.key, it.epoch);
     results.push_back(engine.deliver(answer));
   }
   return results;

@@ -26,6 +26,9 @@ class Collective {
     std::vector<Result> finish();
 
    private:
+    std::vector<Asked> ask(std::span<const Request> requests);
+    [[nodiscard]] Digest key_of(const Asked& asked) const;
+    [[nodiscard]] std::vector<Digest> keys() const;
     Asks take_asks();
 
     Collective& collective_;

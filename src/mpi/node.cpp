@@ -14,6 +14,32 @@ constexpr int FanOut = 8;
 
 int parent_in(const Channel& node) { return (node.rank() - 1) / FanOut; }
 
+std::vector<int> children_in(const Channel& node) {
+  std::vector<int> children;
+  for (int child = node.rank() * FanOut + 1; child <= (node.rank() + 1) * FanOut && child < node.size();
+       ++child)
+    children.push_back(child);
+  return children;
+}
+
+/// What a rank and those below it want.
+struct Wishes {
+  std::vector<Digest> keys;  ///< Sorted.
+  Parcel<Asks> parcel;
+
+  static auto fields(auto& self) { return std::tie(self.keys, self.parcel); }
+};
+
+/// Into one allocation: a buffer that grows would touch twice the fresh memory.
+std::string encode_large(const Answers& answers) {
+  std::size_t bytes = 0;
+  for (const auto& [key, answer] : answers) bytes += answer.artifact ? answer.artifact->size() : 0;
+  Encoder encoder;
+  encoder.reserve(bytes);
+  encoder(answers);
+  return encoder.take();
+}
+
 Parcel<Answers> follow(Engine& engine, Topology& topology) {
   Channel& node = topology.node;
   Workshop workshop(engine, topology.job.rank());
@@ -22,7 +48,11 @@ Parcel<Answers> follow(Engine& engine, Topology& topology) {
       node.send(0, Tag::Done, encode(*finished));
       backoff.reset();
     } else if (const std::optional<Message> message = node.try_receive(MPI_ANY_SOURCE, Tag::Any)) {
-      if (message->tag == Tag::Down) return decode<Parcel<Answers>>(message->bytes);
+      if (message->tag == Tag::Down) {
+        auto down = decode<Parcel<Answers>>(message->bytes);
+        down.items.merge(decode<Answers>(node.receive(message->source, Tag::Common)));
+        return down;
+      }
       workshop.start(decode<Job>(message->bytes));
     } else {
       workshop.wait(backoff.next(node.longest_sleep()));
@@ -32,21 +62,27 @@ Parcel<Answers> follow(Engine& engine, Topology& topology) {
 
 }  // namespace
 
-Round::Round(Engine& engine, Topology& topology, Asks asks) : engine_(engine), topology_(topology) {
-  check_running();
+void pass_down(Channel& node, Tag tag, std::string& bytes) {
+  if (node.rank() != 0) bytes = node.receive(parent_in(node), tag);
+  node.send(children_in(node), tag, bytes);
+}
+
+Round::Round(Engine& engine, Topology& topology, std::vector<Digest> keys, Asks asks)
+    : engine_(engine), topology_(topology) {
   Channel& node = topology.node;
-  Parcel<Asks> up{std::move(asks), engine.take_failed_files()};
-  for (int child = node.rank() * FanOut + 1; child <= (node.rank() + 1) * FanOut && child < node.size();
-       ++child) {
-    auto theirs = decode<Parcel<Asks>>(node.receive(child, Tag::Up));
-    std::vector<Digest>& keys = asked_by_[child];
-    for (const auto& [key, ask] : theirs.items) keys.push_back(key);
-    up.items.merge(theirs.items);
-    up.failed_files.insert(theirs.failed_files);
+  Wishes up{std::move(keys), {std::move(asks), engine.take_failed_files()}};
+  for (const int child : children_in(node)) {
+    auto theirs = decode<Wishes>(node.receive(child, Tag::Up));
+    up.keys.insert(up.keys.end(), theirs.keys.begin(), theirs.keys.end());
+    up.parcel.items.merge(theirs.parcel.items);
+    up.parcel.failed_files.insert(theirs.parcel.failed_files);
+    asked_by_[child] = std::move(theirs.keys);
   }
   if (topology.leaders) {
-    leader_.emplace(engine, topology, std::move(up));
+    leader_.emplace(engine, topology, std::move(up.parcel));
   } else {
+    std::sort(up.keys.begin(), up.keys.end());
+    up.keys.erase(std::unique(up.keys.begin(), up.keys.end()), up.keys.end());
     node.send(parent_in(node), Tag::Up, encode(up));
   }
 }
@@ -95,21 +131,34 @@ Made Round::gather_made() {
   return made;
 }
 
+/// What all children want goes from one buffer, and the rest to each.
+void Round::hand_down(const Parcel<Answers>& down) {
+  Channel& node = topology_.node;
+  Answers common;
+  for (const Digest& key : asked_by_.begin()->second) {
+    const auto wants_it = [&](const auto& child) {
+      return std::binary_search(child.second.begin(), child.second.end(), key);
+    };
+    if (std::all_of(asked_by_.begin(), asked_by_.end(), wants_it)) common[key] = down.items.at(key);
+  }
+  std::string bytes = encode_large(common);
+  for (const auto& [child, keys] : asked_by_) {
+    Parcel<Answers> theirs{{}, down.failed_files};
+    for (const Digest& key : keys) {
+      if (!common.contains(key)) theirs.items[key] = down.items.at(key);
+    }
+    node.send(child, Tag::Down, encode(theirs));
+  }
+  node.send(children_in(node), Tag::Common, std::move(bytes));
+}
+
 Answers Round::finish() {
   check_running();
-  Channel& node = topology_.node;
   const Made made = has_started_ ? gather_made() : Made();
   Parcel<Answers> down = leader_ ? leader_->finish(made) : follow(engine_, topology_);
   if (!leader_) engine_.files().forget(down.failed_files);
-
-  std::map<std::vector<Digest>, std::vector<int>> children_by_keys;
-  for (const auto& [child, keys] : asked_by_) children_by_keys[keys].push_back(child);
-  for (const auto& [keys, children] : children_by_keys) {
-    Parcel<Answers> theirs{{}, down.failed_files};
-    for (const Digest& key : keys) theirs.items[key] = down.items.at(key);
-    node.send(children, Tag::Down, encode(theirs));
-  }
-  node.flush();
+  if (!asked_by_.empty()) hand_down(down);
+  topology_.node.flush();
   return std::move(down.items);
 }
 

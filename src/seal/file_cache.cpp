@@ -116,8 +116,10 @@ void FileCache::adopt(std::string_view published, const std::function<bool(const
 }
 
 ObservationPtr FileView::ask(Question question, const std::string& path) {
-  consulted_.push_back(static_cast<char>(question) + path);
-  return cache_.observe(consulted_.back(), before_read_);
+  FileCache::Key& key = consulted_.emplace_back();
+  key.reserve(1 + path.size());
+  key.append(1, static_cast<char>(question)).append(path);
+  return cache_.observe(key, before_read_);
 }
 
 SourcePtr FileView::read(Question question, const std::string& path) {
@@ -161,7 +163,10 @@ std::string folder_of(std::string_view path) {
 
 std::string join_path(std::string_view folder, std::string_view name) {
   if (name.starts_with('/')) return std::string(name);
-  return std::string(folder).append(folder.ends_with('/') ? "" : "/").append(name);
+  std::string path;
+  path.reserve(folder.size() + 1 + name.size());
+  path.append(folder).append(folder.ends_with('/') ? "" : "/").append(name);
+  return path;
 }
 
 }  // namespace jitcast

@@ -85,6 +85,7 @@ class FileView {
   SourcePtr read(Question question, const std::string& path);
 
   [[nodiscard]] const std::vector<FileCache::Key>& consulted() const { return consulted_; }
+  [[nodiscard]] std::vector<FileCache::Key> take_consulted() { return std::move(consulted_); }
   void note(const std::vector<FileCache::Key>& keys) {
     consulted_.insert(consulted_.end(), keys.begin(), keys.end());
   }

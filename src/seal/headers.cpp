@@ -14,6 +14,9 @@ namespace {
 constexpr std::size_t MaxHeaders = 20'000;
 
 std::string sibling_name(const std::string& includer, const std::string& spelling) {
+  const bool is_normal = spelling.find("./") == std::string::npos &&
+                         spelling.find("//") == std::string::npos && !spelling.ends_with('.');
+  if (includer.empty() && is_normal) return spelling;
   return (std::filesystem::path(includer).parent_path() / spelling).lexically_normal();
 }
 
@@ -114,7 +117,7 @@ Inclusion Headers::add(const Match& match, const HeaderName& name, const SearchS
   const std::string& folder = files_.locate(folder_of(match.path)).path;
   const std::string path = join_path(folder, leaf_of(match.path));
   const std::size_t next_dir = text->source->scan.searches_next ? match.next_dir : 0;
-  std::string key = fmt::format("{} {}", next_dir, path);
+  std::string key = std::to_string(next_dir).append(" ").append(path);
   if (const auto known = seen.find(key); known != seen.end()) return {known->second, {}};
 
   std::string shown = full_names_ ? path : sibling_name(match.is_sibling ? from.name : "", name.spelling);
@@ -130,7 +133,7 @@ Inclusion Headers::add(const Match& match, const HeaderName& name, const SearchS
 Inclusion Headers::include(const HeaderName& name, const SearchStart& from, bool next) {
   auto& angled = search_paths_[from.search_path].angled;
   const bool same_everywhere = name.angled && !next;
-  if (const auto known = angled.find(name.spelling); same_everywhere && known != angled.end())
+  if (const auto known = same_everywhere ? angled.find(name.spelling) : angled.end(); known != angled.end())
     return known->second;
   const std::optional<Match> match = search(name, from, next);
   Inclusion found =

@@ -2,43 +2,35 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
 
 namespace jitcast {
 namespace {
 
 constexpr std::string_view Splice = "\\\n";
 
-template <class Test>
-constexpr std::array<bool, 256> table_of(Test test) {
-  std::array<bool, 256> table{};
-  for (std::size_t c = 0; c < table.size(); ++c) table[c] = test(static_cast<char>(c));
-  return table;
-}
-
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-constexpr auto WordCharacters = table_of([](char c) {
-  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' ||
-         static_cast<unsigned char>(c) >= 0x80;
-});
-
-/// The characters that can decide where a logical line ends.
-constexpr auto LineShapers =
-    table_of([](char c) { return c == '\n' || c == '/' || c == '"' || c == '\'' || c == '\\'; });
+/// The first place from `at` on that holds one of `Wanted`, or the text's size. Megabytes of toolkit headers
+/// pass through here, so it looks at 16 bytes at once.
+template <char... Wanted>
+std::size_t find_any(std::string_view text, std::size_t at) {
+  using Bytes [[gnu::vector_size(16)]] = char;
+  for (Bytes bytes; at + sizeof bytes <= text.size(); at += sizeof bytes) {
+    std::memcpy(&bytes, text.data() + at, sizeof bytes);
+    const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(((bytes == Wanted) | ...));
+    if (low != 0) return at + static_cast<std::size_t>(std::countr_zero(low)) / 8;
+    if (high != 0) return at + 8 + static_cast<std::size_t>(std::countr_zero(high)) / 8;
+  }
+  while (at < text.size() && ((text[at] != Wanted) && ...)) ++at;
+  return at;
+}
 
 }  // namespace
 
-bool is_word_character(char c) { return WordCharacters[static_cast<unsigned char>(c)]; }
-
 bool is_probe(std::string_view word) { return word == "__has_include" || word == "__has_include_next"; }
-
-std::string without_splices(std::string_view text) {
-  std::string joined;
-  for (std::size_t at = 0; (at = text.find(Splice)) != std::string_view::npos; text.remove_prefix(at + 2)) {
-    joined += text.substr(0, at);
-  }
-  return joined += text;
-}
 
 char Lexer::peek() {
   while (at_ + 1 < text_.size() && text_[at_] == '\\' && text_[at_ + 1] == '\n') at_ += 2;
@@ -58,6 +50,16 @@ void Lexer::pass_to_line_end() {
   }
 }
 
+void Lexer::pass_block_comment() {
+  // Comments hold far more stars than slashes.
+  for (const std::size_t begin = at_; (at_ = text_.find('/', at_)) != std::string_view::npos;) {
+    std::string_view inside = text_.substr(begin, at_++ - begin);
+    while (inside.ends_with(Splice)) inside.remove_suffix(Splice.size());
+    if (inside.ends_with('*')) return;
+  }
+  at_ = text_.size();
+}
+
 char Lexer::peek_token() {
   for (;;) {
     const char c = peek();
@@ -70,9 +72,7 @@ char Lexer::peek_token() {
     if (accept('/')) {
       pass_to_line_end();
     } else if (accept('*')) {
-      do {
-        at_ = std::min(text_.find('*', at_), text_.size() - 1) + 1;
-      } while (!done() && !accept('/'));
+      pass_block_comment();
     } else {
       at_ = slash;
       return c;
@@ -141,6 +141,7 @@ Token Lexer::next() {
   token.kind = pass_token();
   token.span.end = at_;
   token.text = without_splices(token.span.in(text_));
+  if (token.text.front() != '%') return token;
   if (token.text == "%:") token.text = "#";
   if (token.text == "%:%:") token.text = "##";
   return token;
@@ -167,10 +168,9 @@ std::optional<Token> Lexer::next_header() {
 
 std::size_t Lexer::skip_line() {
   for (;;) {
-    // Megabytes of toolkit headers pass through here, so only the rare characters are lexed.
+    // Only these characters can decide where a logical line ends.
     const std::size_t begin = at_;
-    std::size_t stop = begin;
-    while (stop < text_.size() && !LineShapers[static_cast<unsigned char>(text_[stop])]) ++stop;
+    const std::size_t stop = find_any<'\n', '/', '"', '\'', '\\'>(text_, begin);
     at_ = stop;
     if (!done() && text_[at_] != '\n' && text_[at_] != '/') {
       while (at_ > begin && (is_word_character(text_[at_ - 1]) || text_[at_ - 1] == '.')) --at_;
@@ -180,6 +180,11 @@ std::size_t Lexer::skip_line() {
       pass_token();
     } while (at_ <= stop);
   }
+}
+
+void Lexer::skip_plain_lines(std::size_t limit) {
+  const std::size_t stop = std::min(find_any<'#', '%', '/', '"', '\'', '\\'>(text_, at_), limit);
+  if (stop > at_) at_ += text_.substr(at_, stop - at_).rfind('\n') + 1;
 }
 
 void Lexer::skip_message() {

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/word_set.hpp"
+
 namespace jitcast {
 
 /// The operand of an #include or a __has_include.
@@ -57,6 +59,9 @@ class Lexer {
   std::size_t skip_line();
   /// The same for the text of a #warning, in which a comment's opening means nothing.
   void skip_message();
+  /// From the start of a line, passes those that end before `limit` and hold neither a directive nor anything
+  /// that could hide one.
+  void skip_plain_lines(std::size_t limit);
 
  private:
   char peek();
@@ -66,13 +71,12 @@ class Lexer {
   bool pass_raw_string();
   void pass_number();
   void pass_to_line_end();
+  void pass_block_comment();
 
   std::string_view text_;
   std::size_t at_;
 };
 
-bool is_word_character(char c);
-std::string without_splices(std::string_view text);
 bool is_probe(std::string_view word);
 
 /// The tokens of the logical line that starts at `at`.

@@ -1,6 +1,7 @@
 #include "seal/macros.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace jitcast {
 namespace {
@@ -25,31 +26,12 @@ Macro parse_macro(std::string_view rest) {
 
 }  // namespace
 
-bool WordSet::insert(std::string_view word) {
-  lengths_.set(word.size() % Lengths);
-  return words_.insert(word).second;
-}
-
-bool WordSet::contains(std::string_view word) const {
-  return lengths_[word.size() % Lengths] && words_.contains(word);
-}
-
-bool WordSet::occurs_in(std::string_view text) const {
-  for (std::size_t end = 0; end < text.size(); ++end) {
-    const std::size_t begin = end;
-    while (end < text.size() && is_word_character(text[end])) ++end;
-    if (end == begin) continue;
-    if (contains(text.substr(begin, end - begin))) return true;
-    if (text.substr(end, 2) == "\\\n") return occurs_in(without_splices(text.substr(begin)));
-  }
-  return false;
-}
-
 void Macros::add(const Source& source, DefinedIn place) {
   for (const Definition& definition : source.scan.definitions) {
-    written_.push_back({definition.name, definition.rest.in(source.text->bytes), place, definition.undefine});
+    written_.push_back({definition.name, definition.rest.in(source.text->bytes), definition.mentions, place,
+                        definition.undefine});
   }
-  meanings_.clear();
+  if (!meanings_.empty()) meanings_.clear();
 }
 
 const std::vector<std::optional<Macro>>& Macros::meanings(const std::string& name) {
@@ -80,7 +62,8 @@ void Macros::close_over_mentions(WordSet& words) const {
   for (bool grew = true; grew;) {
     grew = false;
     for (const Written& written : written_) {
-      if (!written.undefine && words.occurs_in(written.rest)) grew |= words.insert(written.name);
+      if (!written.undefine && words.occurs_in(written.rest, written.mentions))
+        grew |= words.insert(written.name);
     }
   }
 }

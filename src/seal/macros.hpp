@@ -1,30 +1,14 @@
 #pragma once
 
-#include <bitset>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "seal/scan.hpp"
 
 namespace jitcast {
-
-/// Words to look for in text. It does not own them.
-class WordSet {
- public:
-  bool insert(std::string_view word);
-  [[nodiscard]] bool contains(std::string_view word) const;
-  /// May also say yes for a word in a comment or a string.
-  [[nodiscard]] bool occurs_in(std::string_view text) const;
-
- private:
-  static constexpr std::size_t Lengths = 64;
-  std::unordered_set<std::string_view> words_;
-  std::bitset<Lengths> lengths_;  ///< Spares most words of a long text their hash.
-};
 
 struct Macro {
   bool function_like = false;
@@ -53,6 +37,7 @@ class Macros {
   struct Written {
     std::string_view name;
     std::string_view rest;
+    WordSketch mentions;
     DefinedIn place;
     bool undefine;
   };

@@ -61,8 +61,8 @@ std::vector<ProbingLine> ProbeFinder::find(const Source& source, bool in_toolkit
   const std::string_view text = source.text->bytes;
   std::vector<ProbingLine> lines;
   const WordSet& words = in_toolkit ? probing_ : probing_or_pasting_;
-  for (const Span condition : source.scan.conditions) {
-    if (words.occurs_in(condition.in(text))) lines.push_back(examine(text, condition, true));
+  for (const Condition& it : source.scan.conditions) {
+    if (words.occurs_in(it.span.in(text), it.mentions)) lines.push_back(examine(text, it.span, true));
   }
   // The standard allows __has_include only in a condition, but NVRTC evaluates it anywhere.
   if (!in_toolkit && probing_.occurs_in(text)) {

@@ -1,5 +1,6 @@
 #include "seal/rewriter.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,13 +10,30 @@
 namespace jitcast {
 namespace {
 
-std::string string_literal(std::string_view text) {
-  std::string literal = "\"";
+/// For the inside of a string literal.
+std::string escaped(std::string_view text) {
+  std::string literal;
   for (const char c : printable(text)) {
     if (c == '"' || c == '\\') literal += '\\';
     literal += c;
   }
-  return literal + '"';
+  return literal;
+}
+
+std::string naming_line(std::size_t line, const std::string& name) {
+  const bool is_plain = std::all_of(name.begin(), name.end(),
+                                    [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
+  return fmt::format(FMT_COMPILE("#line {} \"{}\"\n"), line, is_plain ? name : escaped(name));
+}
+
+/// Made for each #include of each unit, and so in one piece.
+std::string including(std::size_t header) {
+  constexpr std::string_view Opening = "include \"";
+  const fmt::format_int digits(header);
+  std::string text;
+  text.reserve(Opening.size() + SealedPrefix.size() + digits.size() + 1);
+  text.append(Opening).append(SealedPrefix).append(digits.data(), digits.size()).push_back('"');
+  return text;
 }
 
 /// The full stop keeps a backslash at the end of a name from joining the next line.
@@ -30,19 +48,25 @@ std::string probe_spelling(bool found) {
 }  // namespace
 
 std::string Rewriter::spelling_of(std::size_t header) const {
-  return header == 0 ? headers_[0].name : fmt::format("{}{}", SealedPrefix, header);
+  return header == 0 ? headers_[0].name : std::string(SealedPrefix) + std::to_string(header);
 }
 
 std::string Rewriter::line_directive(std::size_t header, std::size_t offset) const {
   const Header& it = headers_[header];
-  return fmt::format("#line {} {}\n", line_at(it.source->text->bytes, offset), string_literal(it.name));
+  return naming_line(line_at(it.source->text->bytes, offset), it.name);
+}
+
+std::vector<Edit>& Rewriter::edits_of(std::size_t header) {
+  if (header >= edits_.size()) edits_.resize(header + 1);
+  edits_[header].reserve(headers_[header].source->scan.includes.size() + 1);
+  return edits_[header];
 }
 
 void Rewriter::replace(std::size_t header, Span span, std::string text) {
-  for (const char c : span.in(headers_[header].source->text->bytes)) {
-    if (c == '\n') text += "\\\n";
-  }
-  edits_[header].push_back({span.begin, span.end - span.begin, std::move(text)});
+  const std::string_view old = span.in(headers_[header].source->text->bytes);
+  for (std::size_t at = old.find('\n'); at != std::string_view::npos; at = old.find('\n', at + 1))
+    text += "\\\n";
+  edits_of(header).push_back({span.begin, span.end - span.begin, std::move(text)});
 }
 
 void Rewriter::redirect(std::size_t header, const Include& directive, std::string text) {
@@ -51,8 +75,10 @@ void Rewriter::redirect(std::size_t header, const Include& directive, std::strin
 }
 
 void Rewriter::include(std::size_t header, const Include& directive, const Inclusion& inclusion) {
-  if (inclusion.header) {
-    replace(header, directive.span, fmt::format("include \"{}\"", spelling_of(*inclusion.header)));
+  if (inclusion.header == 0) {
+    replace(header, directive.span, fmt::format("include \"{}\"", spelling_of(0)));
+  } else if (inclusion.header) {
+    replace(header, directive.span, including(*inclusion.header));
   } else {
     // It is an error only if the compiler gets here.
     redirect(header, directive,
@@ -124,26 +150,30 @@ void Rewriter::share_pragma_once() {
   std::map<std::tuple<std::string, std::uint64_t, Digest>, std::vector<std::size_t>> aliases;
   for (std::size_t header = 1; header < headers_.size(); ++header) {
     const Header& it = headers_[header];
+    if (it.source->scan.once.empty()) continue;
     aliases[{it.in_memory ? it.name : "", it.inode, it.source->text->digest}].push_back(header);
   }
   for (const auto& [file, names] : aliases) {
     if (names.size() == 1) continue;
     const Source& source = *headers_[names.front()].source;
-    if (source.scan.once.empty()) continue;
     const std::string define = fmt::format("#define __JITCAST_ONCE_{}", names.front());
     const std::string opening = fmt::format("#ifndef __JITCAST_ONCE_{}\n", names.front());
     for (const std::size_t header : names) {
       for (const Span pragma : source.scan.once) replace(header, pragma, define);
-      edits_[header].push_back({0, 0, opening + line_directive(header, 0)});
-      edits_[header].push_back({source.text->bytes.size(), 0, "\n\n#endif\n"});
+      edits_of(header).push_back({0, 0, opening + line_directive(header, 0)});
+      edits_of(header).push_back({source.text->bytes.size(), 0, "\n\n#endif\n"});
     }
   }
 }
 
 /// NVRTC skips a guarded header at no cost the second time, but only if nothing stands before the guard.
 void Rewriter::name_lines(std::size_t header) {
-  const std::size_t offset = headers_[header].source->scan.inside_guard;
-  edits_[header].push_back({offset, 0, line_directive(header, offset)});
+  const Scan& scan = headers_[header].source->scan;
+  std::vector<Edit>& edits = edits_of(header);
+  const auto place = std::find_if(edits.begin(), edits.end(), [&](const Edit& it) {
+    return it.offset > scan.inside_guard || (it.offset == scan.inside_guard && it.length > 0);
+  });
+  edits.insert(place, {scan.inside_guard, 0, naming_line(scan.line_inside_guard, headers_[header].name)});
 }
 
 std::vector<Part> Rewriter::finish() {
@@ -167,16 +197,19 @@ std::vector<Part> Rewriter::finish() {
   share_pragma_once();
   // Without this mark, each such #include fails: the source cannot tell which of them meant it.
   if (source_is_included_ && !source_hides_a_header_) {
-    edits_[0].push_back({headers_[0].source->text->bytes.size(), 0, "\n\n#define __JITCAST_SEALED\n"});
+    edits_of(0).push_back({headers_[0].source->text->bytes.size(), 0, "\n\n#define __JITCAST_SEALED\n"});
   }
   std::vector<Part> parts;
+  parts.reserve(headers_.size() + made_.size() + spelled_.size());
   for (std::size_t header = 0; header < headers_.size(); ++header) {
+    std::vector<Edit>& edits = edits_of(header);
+    const auto before = [](const Edit& a, const Edit& b) {
+      return std::tie(a.offset, a.length) < std::tie(b.offset, b.length);
+    };
+    if (!std::is_sorted(edits.begin(), edits.end(), before))
+      std::stable_sort(edits.begin(), edits.end(), before);
     // The source is named by its spelling: a #line there would turn precompiled headers off.
     if (header > 0) name_lines(header);
-    std::vector<Edit>& edits = edits_[header];
-    std::stable_sort(edits.begin(), edits.end(), [](const Edit& a, const Edit& b) {
-      return std::tie(a.offset, a.length) < std::tie(b.offset, b.length);
-    });
     const Header& it = headers_[header];
     parts.push_back({spelling_of(header), it.name, it.source->text, std::move(edits), it.in_toolkit});
   }

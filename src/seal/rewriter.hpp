@@ -40,6 +40,7 @@ class Rewriter {
   std::vector<Part> finish();
 
  private:
+  std::vector<Edit>& edits_of(std::size_t header);
   void replace(std::size_t header, Span span, std::string text);
   void redirect(std::size_t header, const Include& directive, std::string text);
   [[nodiscard]] std::string line_directive(std::size_t header, std::size_t offset) const;
@@ -47,7 +48,7 @@ class Rewriter {
   void name_lines(std::size_t header);
 
   const Headers& headers_;
-  std::map<std::size_t, std::vector<Edit>> edits_;
+  std::vector<std::vector<Edit>> edits_;
   std::vector<Part> made_;
   bool source_is_included_ = false;     ///< By a macro.
   bool source_hides_a_header_ = false;  ///< A macro names another file by the source's name.

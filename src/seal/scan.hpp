@@ -20,18 +20,26 @@ struct Include {
 
 struct Definition {
   std::string name;
-  Span rest;  ///< The parameters and the body.
+  Span rest;                ///< The parameters and the body.
+  WordSketch mentions = 0;  ///< Of `rest`.
   bool undefine = false;
+};
+
+/// Of an #if or an #elif.
+struct Condition {
+  Span span;
+  WordSketch mentions = 0;
 };
 
 /// The directives of one text, whatever #if they stand under.
 struct Scan {
   std::vector<Include> includes;
   std::vector<Definition> definitions;
-  std::vector<Span> conditions;  ///< Of #if and #elif.
-  std::vector<Span> once;        ///< Each line that says `#pragma once`.
+  std::vector<Condition> conditions;
+  std::vector<Span> once;  ///< Each line that says `#pragma once`.
   /// Where the line after an include guard's #ifndef begins. Zero unless one guard encloses the whole text.
   std::size_t inside_guard = 0;
+  std::size_t line_inside_guard = 1;
   /// Whether its place on the search path can matter.
   bool searches_next = false;
 };

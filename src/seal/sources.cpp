@@ -43,10 +43,6 @@ void drop_unused_macros(Unit& unit, const std::vector<Define>& defines) {
   std::vector<std::string_view> texts(unit.names.begin(), unit.names.end());
   for (const Part& part : unit.parts) texts.push_back(part.text->bytes);
   for (const Define& define : defines) texts.push_back(define.value);
-  const auto can_build_names = [](std::string_view text) {
-    const auto has = [&](const char* sign) { return text.find(sign) != std::string_view::npos; };
-    return has("##") || has("#\\\n") || has("%:") || has("?\?=") || has("\\u") || has("\\U");
-  };
   if (defines.empty() || std::any_of(texts.begin(), texts.end(), can_build_names)) return;
   for (const Define& define : defines) {
     // The header that is built into NVRTC tests macros of these kinds.

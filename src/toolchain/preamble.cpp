@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "core/encoding.hpp"
+#include "core/word_set.hpp"
 
 namespace jitcast {
 namespace {
@@ -14,22 +14,14 @@ namespace {
 constexpr std::size_t WorthwhileBytes = std::size_t{1} << 20U;
 constexpr auto Nowhere = std::string_view::npos;
 
-bool is_in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
-
 bool mentions(std::string_view text, std::string_view word) {
   for (std::size_t at = text.find(word); at != Nowhere; at = text.find(word, at + 1)) {
     const std::size_t end = at + word.size();
-    if ((at == 0 || !is_in_word(text[at - 1])) && (end == text.size() || !is_in_word(text[end]))) return true;
+    if ((at == 0 || !is_word_character(text[at - 1])) &&
+        (end == text.size() || !is_word_character(text[end])))
+      return true;
   }
   return false;
-}
-
-bool can_build_names(std::string_view text) {
-  for (std::size_t at = text.find("\\\n"); at != Nowhere; at = text.find("\\\n", at + 1)) {
-    if (at > 0 && (is_in_word(text[at - 1]) || text[at - 1] == '#')) return true;
-  }
-  const auto has = [&](const char* sign) { return text.find(sign) != Nowhere; };
-  return has("##") || has("%:") || has("?\?") || has("\\u") || has("\\U");
 }
 
 /// The parts that a text can bring in, at any remove.
@@ -111,7 +103,7 @@ std::string_view users_macro_in(std::string_view option) {
   const std::string_view name = option.substr(2, equals - 2);
   const std::string_view value = option.substr(equals + 1);
   const auto is_plain = [](char c) {
-    return is_in_word(c) || std::string_view(" .,:+-*()<>").find(c) != Nowhere;
+    return is_word_character(c) || std::string_view(" .,:+-*()<>").find(c) != Nowhere;
   };
   if (name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != Nowhere ||
       !std::all_of(value.begin(), value.end(), is_plain))

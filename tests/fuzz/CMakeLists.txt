@@ -14,6 +14,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 set(sources
   archive/entry.cpp archive/folder.cpp archive/hdf5_layout.cpp archive/names.cpp archive/pack.cpp archive/use.cpp
   archive/user_block.cpp core/artifact.cpp core/digest.cpp core/environment.cpp core/file.cpp core/text.cpp
+  core/word_set.cpp
   seal/expand.cpp seal/lexer.cpp seal/macros.cpp seal/probes.cpp seal/scan.cpp)
 list(TRANSFORM sources PREPEND ../../src/)
 add_library(readers STATIC ${sources})
