@@ -46,8 +46,8 @@ jitcast_add_libraries(jitcast jitcast
   archive/archive.cpp archive/claims.cpp archive/entry.cpp archive/folder.cpp
   archive/hdf5_layout.cpp archive/heartbeat.cpp archive/names.cpp
   archive/pack.cpp archive/use.cpp archive/user_block.cpp
-  cache/background.cpp cache/cache.cpp cache/engine.cpp cache/explainer.cpp cache/memory.cpp cache/pending.cpp
-  cache/reporter.cpp cache/stages.cpp cache/tiers.cpp
+  cache/background.cpp cache/cache.cpp cache/cpus.cpp cache/engine.cpp cache/explainer.cpp cache/memory.cpp
+  cache/pending.cpp cache/reporter.cpp cache/stages.cpp cache/tiers.cpp
   manifest/definitions.cpp manifest/files.cpp manifest/manifest.cpp manifest/pins.cpp
   manifest/recorder.cpp manifest/transcript.cpp
   bindings/artifact.cpp bindings/cache.cpp bindings/calls.cpp bindings/handles.cpp bindings/keys.cpp

@@ -2,8 +2,9 @@
 
 #include <sched.h>
 
-#include <algorithm>
-#include <thread>
+#include <string>
+
+#include "core/private.hpp"
 
 namespace jitcast {
 
@@ -14,13 +15,11 @@ inline cpu_set_t allowed_cpus() {
   return cpus;
 }
 
+/// How many compiles the memory limits and CPU quotas of this process's control groups have room for.
+/// `root` stands for "/".
+unsigned compiles_that_fit(const std::string& root = {});
+
 /// Settings::max_compiles with its default filled in.
-inline unsigned compile_limit(unsigned setting, const cpu_set_t& cpus) {
-  constexpr unsigned DefaultMost = 16;
-  const auto count = static_cast<unsigned>(CPU_COUNT(&cpus));
-  if (setting > 0) return setting;
-  // The set is empty on a machine with more CPUs than it can hold.
-  return std::clamp(count > 0 ? count : std::thread::hardware_concurrency(), 1U, DefaultMost);
-}
+JITCAST_PRIVATE unsigned compile_limit(unsigned setting, const cpu_set_t& cpus);
 
 }  // namespace jitcast

@@ -49,8 +49,9 @@ void Topology::introduce(const Digest& toolkit, unsigned max_compiles_setting, b
   const cpu_set_t own = allowed_cpus();
   cpu_set_t all{};
   check(MPI_Reduce(&own, &all, sizeof own, MPI_BYTE, MPI_BOR, 0, node.comm()));
+  if (!leaders) return;
   max_compiles = compile_limit(max_compiles_setting, all);
-  if (leaders) is_observed = leaders->any(observes && job.rank() == 0);
+  is_observed = leaders->any(observes && job.rank() == 0);
 }
 
 }  // namespace jitcast::mpi
