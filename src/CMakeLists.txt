@@ -3,11 +3,13 @@ set(public_headers $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_IN
 # What the project's own code needs beyond the public headers. Whatever uses it links the static libraries, because
 # the shared ones hide those symbols.
 add_library(jitcast_internal INTERFACE)
-target_include_directories(jitcast_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${public_headers})
+target_include_directories(jitcast_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}
+  ${public_headers})
 target_link_libraries(jitcast_internal INTERFACE fmt::fmt nlohmann_json::nlohmann_json
   tomlplusplus::tomlplusplus Threads::Threads)
 
 configure_file(exports.map exports.map @ONLY)
+include(deterministic/texts.cmake)
 
 # Makes <name> and <name>_static from one compile of the sources, as jitcast::<alias> and jitcast::<alias>_static.
 function(jitcast_add_libraries name alias)
@@ -31,18 +33,20 @@ function(jitcast_add_libraries name alias)
 endfunction()
 
 jitcast_add_libraries(jitcast jitcast
-  core/artifact.cpp core/build_id.cpp core/cubin.cpp core/difference.cpp core/digest.cpp core/environment.cpp
-  core/facts.cpp core/file.cpp core/image.cpp
+  core/artifact.cpp core/build_id.cpp core/cubin.cpp core/determinism.cpp core/difference.cpp core/digest.cpp
+  core/environment.cpp core/facts.cpp core/file.cpp core/image.cpp
   core/layer.cpp core/options.cpp core/quantity.cpp core/request.cpp core/scope.cpp core/snapshot.cpp
   core/stack.cpp core/text.cpp core/typed.cpp core/unit.cpp core/word_set.cpp core/words.cpp
   config/config.cpp config/fields.cpp config/files.cpp config/options.cpp config/settings.cpp
-  seal/expand.cpp seal/file_cache.cpp seal/headers.cpp seal/kept_inputs.cpp seal/lexer.cpp
+  seal/determinism.cpp seal/expand.cpp seal/file_cache.cpp seal/headers.cpp seal/kept_inputs.cpp seal/lexer.cpp
   seal/macros.cpp seal/probes.cpp seal/rewriter.cpp seal/scan.cpp
   seal/seal.cpp seal/sealer.cpp seal/shared_headers.cpp seal/sources.cpp seal/toolkit.cpp
   toolchain/build.cpp toolchain/compile.cpp toolchain/host.cpp toolchain/library.cpp toolchain/link.cpp
   toolchain/preamble.cpp toolchain/precompiled.cpp
   toolchain/nvjitlink.cpp toolchain/nvrtc.cpp toolchain/symbols.cpp toolchain/threads.cpp
-  driver/driver.cpp cuda/program.cpp
+  deterministic/build.cpp deterministic/instructions.cpp deterministic/places.cpp deterministic/ptx.cpp
+  deterministic/rewrite.cpp deterministic/survey.cpp deterministic/tokens.cpp
+  driver/driver.cpp cuda/exact_launch.cpp cuda/held_sums.cpp cuda/program.cpp cuda/scratch.cpp
   archive/archive.cpp archive/claims.cpp archive/entry.cpp archive/folder.cpp
   archive/hdf5_layout.cpp archive/heartbeat.cpp archive/names.cpp
   archive/pack.cpp archive/use.cpp archive/user_block.cpp
@@ -70,8 +74,8 @@ endif()
 if(JITCAST_MPI)
   jitcast_add_libraries(jitcast_mpi mpi
     mpi/cache.cpp mpi/channel.cpp mpi/collective.cpp mpi/configuration.cpp mpi/dispatcher.cpp mpi/exchange.cpp
-    mpi/groups.cpp mpi/leader.cpp mpi/mounts.cpp mpi/node.cpp mpi/sealing.cpp mpi/topology.cpp mpi/workshop.cpp
-    bindings/mpi.cpp)
+    mpi/groups.cpp mpi/leader.cpp mpi/merge.cpp mpi/mounts.cpp mpi/node.cpp mpi/sealing.cpp mpi/topology.cpp
+    mpi/workshop.cpp bindings/mpi.cpp)
   # An install gets its MPI from jitcast-config.cmake, for whichever language the user has.
   target_link_libraries(jitcast_mpi_objects PRIVATE MPI::MPI_CXX)
   target_link_libraries(jitcast_mpi PUBLIC jitcast $<BUILD_INTERFACE:MPI::MPI_CXX>)

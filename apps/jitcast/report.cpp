@@ -97,7 +97,8 @@ Outcome Outcome::of(const Request& request, const Result& result) {
   outcome.fingerprint = artifact.fingerprint();
   outcome.fate = result.origin() == Origin::Compiled ? Fate::Compiled : Fate::Archive;
   outcome.log = artifact.log();
-  for (const std::string& name : data.names) outcome.lowered_names[name] = artifact.lowered_name(name);
+  for (const std::string& name : data.names)
+    outcome.lowered_names[name] = ArtifactData::of(artifact)->lowered_names.at(name);
   return outcome;
 }
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/cubin.hpp"
+#include "core/determinism_json.hpp"
 #include "core/text.hpp"
 #include "inspect.hpp"
 #include "terminal.hpp"
@@ -48,6 +49,18 @@ void add_files_of_linked(const Archive& archive, Json& inputs) {
   }
 }
 
+void add_atomics(const DeterministicKernel& kernel, std::vector<Row>& rows) {
+  const char* how = kernel.sites.empty()   ? "has no atomics"
+                    : !kernel.is_rewritten ? "is left as it is"
+                    : kernel.counts        ? "needs jitcast's launcher, and runs in two passes"
+                                           : "needs jitcast's launcher";
+  rows.push_back({"deterministic", fmt::format("{} {}", kernel.symbol, how)});
+  for (const AtomicSite& it : kernel.sites) {
+    rows.push_back({"atomic", fmt::format("{}: {}: {}{}{}", it.place, it.instruction, it.treatment,
+                                          it.reason.empty() ? "" : ", because ", it.reason)});
+  }
+}
+
 void print_text(const ArtifactData& artifact, const Json& inputs, bool all_files) {
   const Json& compiler = inputs.at("compiler");
   std::vector<Row> rows{
@@ -80,6 +93,7 @@ void print_text(const ArtifactData& artifact, const Json& inputs, bool all_files
         {"kernel", fmt::format("{}: {}, {} B of shared memory, {} B of stack", it.symbol,
                                counted(it.registers, "register"), it.shared_bytes, it.stack_bytes)});
   }
+  for (const DeterministicKernel& kernel : artifact.deterministic) add_atomics(kernel, rows);
   add_files(inputs.at("files"), all_files, rows);
   print_table(rows);
   if (!trim(artifact.log).empty()) fmt::print("\n{}\n", printable(trim(artifact.log), true));
@@ -102,6 +116,7 @@ ExitStatus show(const CommonArguments& common, const std::string& fingerprint, b
                                  {"shared_bytes", it.shared_bytes},
                                  {"stack_bytes", it.stack_bytes}});
     }
+    json["deterministic"] = json_of(entry.artifact.deterministic);
     json.update(inputs);
     print_json(json);
   } else {

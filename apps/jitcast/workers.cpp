@@ -138,7 +138,7 @@ ArtifactData Workers::build(const Unit& unit, Runs& runs) {
   try {
     if (!worker) worker = std::make_unique<Worker>();
   } catch (const std::system_error&) {
-    return jitcast::build(unit, runs);  // This process may start no other.
+    return deterministic::build(unit, runs);  // This process may start no other.
   }
   const auto deadline = deadline_ ? std::optional(Hooks::deadline_for(unit, *deadline_)) : std::nullopt;
   const std::optional<Reply> reply = worker->ask(encode(runs.precompiled.is_enabled.load(), unit), deadline);
@@ -171,7 +171,7 @@ void Workers::serve() {
       Decoder decoder(*bytes);
       decoder(precompiles, unit);
       runs.precompiled.is_enabled = precompiles;
-      answer.artifact = std::make_shared<const ArtifactData>(jitcast::build(unit, runs));
+      answer.artifact = std::make_shared<const ArtifactData>(deterministic::build(unit, runs));
     } catch (const std::exception& error) {
       answer = Answer::failure(error);
     }

@@ -30,7 +30,8 @@ class JITCAST_API Artifact {
   [[nodiscard]] std::span<const std::byte> image() const noexcept;
   [[nodiscard]] Output output() const noexcept;
   [[nodiscard]] const std::string& arch() const noexcept;
-  /// The symbol of a name expression. Throws Error unless the request gave it to Request::name.
+  /// The symbol of a name expression. Throws Error unless the request gave it to Request::name, and for
+  /// a deterministic kernel that only cuda::Program can launch.
   [[nodiscard]] const std::string& lowered_name(std::string_view expression) const;
   /// The compiler's warnings and remarks.
   [[nodiscard]] const std::string& log() const noexcept;

@@ -40,12 +40,39 @@ struct Dim3 {
   std::int64_t x, y, z;
 };
 
+class ExactSums;
+struct HeldSums;
+
 /// What stands between `<<<` and `>>>`.
 struct Launch {
   Dim3 grid{};
   Dim3 block{};
   std::size_t shared_bytes = 0;  ///< Dynamic shared memory. Past 48 KiB, the kernel's limit is raised for it.
   CUstream_st* stream = nullptr;  ///< Of the current context. Null is the legacy default stream.
+  /// The most device memory that a deterministic kernel may take for the time of this launch.
+  std::size_t scratch_limit = std::size_t{4} << 30U;
+  ExactSums* sums = nullptr;  ///< Takes what a deterministic kernel adds to the arrays that it holds.
+};
+
+/// Keeps what deterministic launches add to some arrays, unrounded, so that mpi::merge can join the sums of
+/// all ranks. The arrays do not change before `apply`. Not thread-safe. Every method throws Error.
+class JITCAST_API ExactSums {
+ public:
+  ExactSums();
+  ExactSums(const ExactSums&) = delete;
+  ExactSums& operator=(const ExactSums&) = delete;
+  ~ExactSums();
+
+  /// An array in device memory. There may be eight, and none may overlap another.
+  void hold(float* array, std::size_t count);
+  void hold(double* array, std::size_t count);
+  /// Adds each sum to its element, rounds once, and waits for `stream`. The sums are then empty, and the
+  /// arrays still held.
+  void apply(CUstream_st* stream = nullptr);
+
+ private:
+  friend struct HeldSums;
+  std::unique_ptr<HeldSums> held_;
 };
 
 /// One argument of a kernel.
@@ -72,7 +99,8 @@ class JITCAST_API Program {
   explicit Program(const Artifact& artifact);
 
   /// Queues the kernel and returns. The arguments are passed as they are, with no conversion; a driver of
-  /// CUDA 12.4 or later lets their number and sizes be checked.
+  /// CUDA 12.4 or later lets their number and sizes be checked. A kernel that the deterministic mode has
+  /// rewritten is waited for, unless its stream is being captured.
   template <class... Values>
   void launch(std::string_view name, const Launch& shape, Values... values) const {
     static_assert((std::is_trivially_copyable_v<Values> && ...), "a kernel's argument is copied as bytes");
@@ -84,7 +112,8 @@ class JITCAST_API Program {
   /// The same, for arguments that are known only at run time.
   void launch_with(std::string_view name, const Launch& shape, std::span<const Argument> arguments) const;
 
-  /// For the driver's other calls, such as those for occupancy or a cooperative launch.
+  /// For the driver's other calls, such as those for occupancy or a cooperative launch. Refused for a kernel
+  /// that the deterministic mode has rewritten.
   [[nodiscard]] CUfunc_st* function(std::string_view name) const;
   /// Its name expression is like `&table`. Each context has its own copy.
   [[nodiscard]] Variable variable(std::string_view name) const;

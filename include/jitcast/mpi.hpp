@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "jitcast/cache.hpp"
+#include "jitcast/cuda.hpp"
 #include "jitcast/export.h"
 
 namespace jitcast::mpi {
@@ -55,5 +56,9 @@ class JITCAST_API Cache {
   struct JITCAST_HIDDEN State;
   std::shared_ptr<State> state_;
 };
+
+/// Collective. Gives each rank the sums of all, for ExactSums::apply to round. All must hold arrays of the
+/// same types and lengths in the same order; if not, each throws Error and keeps its own sums.
+JITCAST_API void merge(cuda::ExactSums& sums, MPI_Comm comm);
 
 }  // namespace jitcast::mpi

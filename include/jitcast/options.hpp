@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "jitcast/export.h"
 
@@ -62,6 +63,12 @@ class JITCAST_API OptionSetters {
   Self& device_debug(bool on);
   /// Default: LinkMode::Auto.
   Self& link_mode(LinkMode mode);
+  /// Makes atomics give the same bits in any order of threads; see docs/deterministic.md. Default: false.
+  Self& deterministic(bool on);
+  /// The same for only these kernels of a source: each a name expression, or a kernel's name or symbol.
+  Self& deterministic_kernels(const std::vector<std::string>& names);
+  /// Lets what cannot be made deterministic run as it is written. Default: false, which refuses it.
+  Self& allow_nondeterminism(bool on);
 
   Self& define(std::string_view macro, std::string_view value = "1");
   /// As a literal of the same type that reads back exactly: `2.0`, `0.1f`.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/determinism_json.hpp"
 #include "core/encoding.hpp"
 #include "core/json.hpp"
 
@@ -10,18 +11,20 @@ namespace {
 
 std::string about(const ArtifactData& artifact) {
   const Provenance& made = artifact.provenance;
-  return dump({{"format", FormatVersion},
-               {"fingerprint", artifact.fingerprint.hex()},
-               {"name", artifact.label},
-               {"arch", artifact.arch},
-               {"output", output_name(artifact.output)},
-               {"lowered_names", artifact.lowered_names},
-               {"host", made.host},
-               {"rank", made.rank},
-               {"started", made.started},
-               {"seconds", made.seconds},
-               {"user", made.user},
-               {"job", made.job}});
+  Json json({{"format", FormatVersion},
+             {"fingerprint", artifact.fingerprint.hex()},
+             {"name", artifact.label},
+             {"arch", artifact.arch},
+             {"output", output_name(artifact.output)},
+             {"lowered_names", artifact.lowered_names},
+             {"host", made.host},
+             {"rank", made.rank},
+             {"started", made.started},
+             {"seconds", made.seconds},
+             {"user", made.user},
+             {"job", made.job}});
+  if (!artifact.deterministic.empty()) json["deterministic"] = json_of(artifact.deterministic);
+  return dump(json);
 }
 
 void read_about(std::string_view text, ArtifactData& artifact) {
@@ -33,6 +36,7 @@ void read_about(std::string_view text, ArtifactData& artifact) {
     json.at("lowered_names").get_to(artifact.lowered_names);
     artifact.provenance = {json.at("host"),    json.at("rank"),        json.at("started"),
                            json.at("seconds"), json.value("user", ""), json.value("job", "")};
+    artifact.deterministic = deterministic_kernels_in(json.value("deterministic", Json::array()));
   } catch (const std::exception& error) {
     throw BadFile::damaged(fmt::format("its description is unreadable ({})", error.what()));
   }

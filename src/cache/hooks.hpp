@@ -9,7 +9,7 @@
 #include "core/snapshot.hpp"
 #include "core/unit.hpp"
 #include "core/warning.hpp"
-#include "toolchain/build.hpp"
+#include "deterministic/build.hpp"
 
 namespace jitcast {
 
@@ -28,7 +28,7 @@ using Observer = std::function<void(std::span<const Served> served, Warnings& wa
 /// What the owner of an Engine can add to it.
 struct Hooks {
   Observer observe{};
-  std::function<ArtifactData(const Unit& unit, Runs& runs)> build = jitcast::build;
+  std::function<ArtifactData(const Unit& unit, Runs& runs)> build = deterministic::build;
   /// After this, nothing more is sealed, waited for or compiled. Ending a build that runs is up to `build`.
   std::optional<Clock::time_point> deadline{};
 

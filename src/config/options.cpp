@@ -4,6 +4,7 @@
 
 #include <cctype>
 
+#include "core/determinism.hpp"
 #include "core/environment.hpp"
 #include "core/text.hpp"
 #include "core/words.hpp"
@@ -26,6 +27,13 @@ void change_at(Layer& layer, std::string_view key, const std::string& place, Cha
 void check_complete(const Layer& layer) {
   if (!layer.open_option.empty())
     throw Error(ErrorCode::Input, fmt::format("{}: {}", layer.place_of("options"), layer.fault()));
+}
+
+std::string text_of(const toml::node& node, const TypedOption& option) {
+  if (option.kind != TypedOption::Kind::Kernels || !node.is_array()) return scalar_of(node, option.name);
+  std::string names;
+  for (const toml::node* item : items_of(node)) names += string_of(*item, option.name) + KernelNameEnd;
+  return names.empty() ? "false" : names;
 }
 
 /// At white space. Quotes keep a word together, and nothing is expanded.
@@ -81,7 +89,7 @@ Layer OptionReader::read(const toml::table& table, const toml::node* arch_node) 
     const bool is_arch = option.kind == TypedOption::Kind::Arch;
     const toml::node* node = is_arch ? arch_node : table.get(option.name);
     if (node == nullptr) continue;
-    const std::string text = is_arch && !arch.empty() ? arch : scalar_of(*node, option.name);
+    const std::string text = is_arch && !arch.empty() ? arch : text_of(*node, option);
     change_at(layer, option.name, place_of(node->source()), [&] { set_typed(layer, option.name, text); });
   }
   if (const toml::node* node = table.get("target")) {

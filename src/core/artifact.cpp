@@ -16,10 +16,25 @@ const Provenance& Artifact::provenance() const noexcept { return data_->provenan
 
 const std::string& Artifact::lowered_name(std::string_view expression) const {
   const auto found = data_->lowered_names.find(expression);
-  if (found != data_->lowered_names.end()) return found->second;
-  throw Error(ErrorCode::Input,
-              fmt::format("{} has no name expression \"{}\"; give it to Request::name first", data_->label,
-                          expression));
+  if (found == data_->lowered_names.end()) {
+    throw Error(ErrorCode::Input,
+                fmt::format("{} has no name expression \"{}\"; give it to Request::name first", data_->label,
+                            expression));
+  }
+  if (const auto* kernel = data_->deterministic_kernel(found->second);
+      kernel != nullptr && kernel->is_rewritten) {
+    throw Error(ErrorCode::Input,
+                fmt::format("{} in {} is deterministic, so only cuda::Program can launch it", expression,
+                            data_->label));
+  }
+  return found->second;
+}
+
+const DeterministicKernel* ArtifactData::deterministic_kernel(std::string_view symbol) const {
+  for (const DeterministicKernel& kernel : deterministic) {
+    if (kernel.symbol == symbol) return &kernel;
+  }
+  return nullptr;
 }
 
 std::size_t ArtifactData::size() const {

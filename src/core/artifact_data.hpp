@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/determinism.hpp"
 #include "core/digest.hpp"
 #include "core/private.hpp"
 #include "jitcast/artifact.hpp"
@@ -27,16 +28,20 @@ struct ArtifactData {
   /// If not empty, why the fingerprint does not describe the compiler that ran. Neither this code nor a link
   /// of it may be stored.
   std::string mismatch{};
+  std::vector<DeterministicKernel> deterministic{};
 
   static const ArtifactPtr& of(const Artifact& artifact) { return artifact.data_; }
   static Artifact share(ArtifactPtr data) { return Artifact(std::move(data)); }
+  /// Null unless the deterministic mode is on for that symbol.
+  [[nodiscard]] const DeterministicKernel* deterministic_kernel(std::string_view symbol) const;
   /// Roughly what it occupies in memory.
   [[nodiscard]] JITCAST_PRIVATE std::size_t size() const;
 
   static auto fields(auto& self) {
     return std::tie(self.fingerprint, self.label, self.arch, self.output, self.image, self.log,
                     self.lowered_names, self.provenance.host, self.provenance.rank, self.provenance.started,
-                    self.provenance.seconds, self.provenance.user, self.provenance.job, self.mismatch);
+                    self.provenance.seconds, self.provenance.user, self.provenance.job, self.mismatch,
+                    self.deterministic);
   }
 };
 

@@ -31,10 +31,12 @@ std::optional<std::string> value_in(const Facts& facts, const Fact& fact) {
 bool is_comparable(const Fact& fact, const Facts& a, const Facts& b) {
   const FactKind kind = fact.kind;
   const auto both_have = [&](const Fact& it) { return a.values.contains(it) && b.values.contains(it); };
+  if (fact.name == RuntimeFact || (kind == FactKind::Compiler && fact.name == "nvjitlink"))
+    return both_have(fact);
   const Fact mode{FactKind::Mode, "", ""};
   if (a.values.at(mode) != b.values.at(mode)) {
     // The files are listed in another way, and each mode has a library or an option of its own.
-    if (kind > FactKind::Fragment || is_any(fact.name, {"nvjitlink", "--diag-warn"})) return false;
+    if (kind > FactKind::Fragment || fact.name == "--diag-warn") return false;
     return fact.fragment.empty() || both_have({FactKind::Fragment, "", fact.fragment});
   }
   if (kind == FactKind::Probe) return a.knows_probes && b.knows_probes;

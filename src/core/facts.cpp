@@ -129,6 +129,18 @@ void add_inputs(Facts& facts, const Json& inputs) {
     add(facts, {FactKind::Input, names[at], ""}, inputs["linked"][at].at("fingerprint"));
 }
 
+/// In the place of what the mode itself added to the request.
+void add_determinism(Facts& facts, const Json& mode) {
+  add(facts, {FactKind::Option, "", "deterministic"}, mode.at("kernels"));
+  add(facts, {FactKind::Option, "", "allow_nondeterminism"}, mode.at("allow_nondeterminism").dump());
+  add(facts, {FactKind::Option, "", std::string(RuntimeFact)}, mode.at("runtime"));
+  const bool keeps_lines = mode.at("line_info");
+  std::erase_if(facts.values, [&](const auto& it) {
+    return it.first.name == AtomicsHeader || it.second == AtomicsHeader ||
+           (it.first.name == "line_info" && !keeps_lines);
+  });
+}
+
 }  // namespace
 
 Facts Facts::of(const ArtifactData& artifact, std::string_view inputs) try {
@@ -140,6 +152,7 @@ Facts Facts::of(const ArtifactData& artifact, std::string_view inputs) try {
   add(facts, {FactKind::Output, "", ""}, std::string(output_name(artifact.output)));
   for (const auto& name : artifact.lowered_names) add(facts, {FactKind::Name, "", name.first}, "");
   add_inputs(facts, json);
+  if (json.contains("determinism")) add_determinism(facts, json["determinism"]);
   return facts;
 } catch (const Json::exception& error) {
   throw Error(ErrorCode::System, fmt::format("the entry {} does not say what it was made from ({})",

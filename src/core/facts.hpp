@@ -30,6 +30,9 @@ enum class FactKind {
   Other
 };
 
+/// The name of the Option that holds Determinism::version.
+inline constexpr std::string_view RuntimeFact = "the deterministic runtime";
+
 struct Fact {
   FactKind kind{};
   std::string fragment;  ///< Empty for the kernel's own code.

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/determinism.hpp"
 #include "core/request_data.hpp"
 #include "core/words.hpp"
 
@@ -104,6 +105,21 @@ template <class Self>
 Self& OptionSetters<Self>::link_mode(LinkMode mode) {
   if (mode == LinkMode::Auto) return set(*this, "link_mode", "auto");
   return set(*this, "link_mode", mode == LinkMode::Lto ? "lto" : "source");
+}
+
+template <class Self>
+Self& OptionSetters<Self>::deterministic(bool on) {
+  return set(*this, "deterministic", on);
+}
+
+template <class Self>
+Self& OptionSetters<Self>::deterministic_kernels(const std::vector<std::string>& names) {
+  return change(*this, [&](Layer& it) { set_typed(it, "deterministic", kernel_list_of(names)); });
+}
+
+template <class Self>
+Self& OptionSetters<Self>::allow_nondeterminism(bool on) {
+  return set(*this, "allow_nondeterminism", on);
 }
 
 template <class Self>

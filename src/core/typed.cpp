@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/determinism.hpp"
 #include "core/text.hpp"
 #include "jitcast/error.hpp"
 
@@ -60,6 +61,10 @@ std::string TypedOption::checked(std::string_view text) const {
       if (count_in(word) < 0 || count_in(word) > MostRegisters)
         throw wrong(fmt::format("a number up to {}, or 0 for no limit", MostRegisters));
       return std::to_string(count_in(word));
+    case Kind::Kernels:
+      if (const std::optional<bool> on = parse_switch(word)) return *on ? "true" : "false";
+      if (word.ends_with(KernelNameEnd)) return kernel_list_of(kernel_names_in(text));
+      throw wrong("true, false, or names of kernels with a ; after each");
     case Kind::Mode:
       break;
   }

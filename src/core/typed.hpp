@@ -15,7 +15,7 @@ namespace jitcast {
 inline constexpr std::string_view NativeArch = "native";
 
 struct TypedOption {
-  enum class Kind { Arch, Dialect, Switch, Count, Mode };
+  enum class Kind { Arch, Dialect, Switch, Count, Mode, Kernels };
   /// How far one value must hold among the code of a link.
   enum class Reach {
     Link,    ///< Everywhere: it takes effect in the linker, or in both it and the compiler.
@@ -58,6 +58,8 @@ inline constexpr auto TypedOptions = [] {
       {"line_info", Kind::Switch, Reach::Debug, "false", "--generate-line-info", "-lineinfo", "-lineinfo"},
       {"device_debug", Kind::Switch, Reach::Debug, "false", "--device-debug", "-G", "-g"},
       {"link_mode", Kind::Mode, Reach::Kernel, "auto"},
+      {"deterministic", Kind::Kernels, Reach::Kernel, "false"},
+      {"allow_nondeterminism", Kind::Switch, Reach::Kernel, "false"},
   });
 }();
 

@@ -34,12 +34,16 @@ Fingerprint Unit::fingerprint() const {
   if (is_link()) {
     encoder(LinkVersion, options, arch, output, compiler.linker.build_id, compiler.environment);
     for (const LinkInput& input : inputs) encoder(input.image != nullptr, input.fingerprint);
-    return Digest::of(encoder.take());
+  } else {
+    encoder(Version, std::uint64_t{parts.size()});
+    for (const Part& part : parts) encoder(part.spelling, part.text->digest, part.edits);
+    encoder(options, names, arch, output, compiler.nvrtc.build_id, compiler.builtins.build_id,
+            compiler.environment);
   }
-  encoder(Version, std::uint64_t{parts.size()});
-  for (const Part& part : parts) encoder(part.spelling, part.text->digest, part.edits);
-  encoder(options, names, arch, output, compiler.nvrtc.build_id, compiler.builtins.build_id,
-          compiler.environment);
+  if (const Determinism& it = determinism; it.is_on()) {
+    return digest_of(std::string_view("jitcast deterministic 1"), encoder.take(), it.kernels, it.allows,
+                     it.keeps_lines, it.assembler_options, it.version, compiler.linker.build_id);
+  }
   return Digest::of(encoder.take());
 }
 
@@ -92,9 +96,13 @@ std::string Unit::describe() const {
     if (!it.file.empty())
       member["file"] = {{"name", it.file}, {"digest", it.digest.hex()}, {"headers", it.headers.hex()}};
   }
-  if (is_link()) {
-    json["compiler"]["nvjitlink"] = library(compiler.linker);
-    json["linked"] = std::move(linked);
+  if (!compiler.linker.path.empty()) json["compiler"]["nvjitlink"] = library(compiler.linker);
+  if (is_link()) json["linked"] = std::move(linked);
+  if (determinism.is_on()) {
+    json["determinism"] = {{"kernels", determinism.kernels},
+                           {"allow_nondeterminism", determinism.allows},
+                           {"line_info", determinism.keeps_lines},
+                           {"runtime", determinism.version}};
   }
   return dump(json);
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/artifact_data.hpp"
+#include "core/determinism.hpp"
 #include "core/digest.hpp"
 #include "core/private.hpp"
 #include "core/text.hpp"
@@ -67,7 +68,7 @@ struct Compiler {
   Library nvrtc;
   Library builtins;
   Environment environment;
-  Library linker{};  ///< Only for a link.
+  Library linker{};  ///< Only for a link, and for the deterministic mode.
 
   static auto fields(auto& self) {
     return std::tie(self.nvrtc, self.builtins, self.environment, self.linker);
@@ -120,6 +121,7 @@ struct Unit {
   bool must_be_whole = false;         ///< A symbol that nothing defines is an error, whatever the output.
   std::vector<Member> members{};      ///< The kernel's own comes first.
   std::vector<std::string> probed{};  ///< For people: the headers that __has_include finds.
+  Determinism determinism{};
 
   [[nodiscard]] bool is_link() const { return !inputs.empty(); }
   [[nodiscard]] Fingerprint fingerprint() const;
@@ -132,7 +134,8 @@ struct Unit {
 
   static auto fields(auto& self) {
     return std::tie(self.parts, self.options, self.names, self.arch, self.output, self.compiler, self.label,
-                    self.source, self.inputs, self.must_be_whole, self.members, self.probed);
+                    self.source, self.inputs, self.must_be_whole, self.members, self.probed,
+                    self.determinism);
   }
 };
 

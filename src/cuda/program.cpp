@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <limits>
 #include <map>
 #include <mutex>
@@ -8,6 +9,7 @@
 
 #include "core/artifact_data.hpp"
 #include "core/text.hpp"
+#include "cuda/exact_launch.hpp"
 #include "driver/driver.hpp"
 #include "jitcast/cuda.hpp"
 
@@ -17,6 +19,8 @@ namespace {
 struct Kernel {
   CUkern_st* handle = nullptr;
   std::optional<std::vector<std::size_t>> parameter_sizes;  ///< Unless the driver is too old to say.
+  const DeterministicKernel* mode = nullptr;                ///< Null if the deterministic mode is off for it.
+  std::unique_ptr<RoomHints> hints;                         ///< Null unless it is rewritten.
 };
 
 std::optional<std::vector<std::size_t>> parameter_sizes_of(const Driver& driver, CUkern_st* kernel) {
@@ -61,6 +65,14 @@ void check_shape(const Launch& it) {
   if (!fits) throw Error(ErrorCode::Input, "no launch can have " + text_of(it));
 }
 
+void check_sums(const Kernel& kernel, const Launch& shape) {
+  if (shape.sums == nullptr) return;
+  const auto is_left = [](const AtomicSite& it) { return !it.reason.empty(); };
+  if (kernel.mode == nullptr || std::any_of(kernel.mode->sites.begin(), kernel.mode->sites.end(), is_left))
+    throw Error(ErrorCode::Input,
+                "ExactSums needs a deterministic kernel with no atomic that is left as it is");
+}
+
 }  // namespace
 
 /// The driver's libraries belong to no context. It loads them into each as needed, and forgets a context
@@ -79,29 +91,40 @@ class Program::State {
   void launch(std::string_view name, const Launch& shape, std::span<const Argument> arguments) {
     check_shape(shape);
     const Kernel& found = kernel(name);
-    CUfunc_st* handle = function(found);
     check_arguments(found, arguments);
-    if (shape.shared_bytes > 0) allow_shared_memory(handle, static_cast<int>(shape.shared_bytes));
+    check_sums(found, shape);
     std::vector<void*> values;
-    values.reserve(arguments.size());
+    values.reserve(arguments.size() + 1);
     for (const Argument& it : arguments) values.push_back(const_cast<void*>(it.value));
-    const auto narrow = [](auto number) { return static_cast<unsigned>(number); };
-    const Driver::Status status = driver_.launch_kernel(
-        handle, narrow(shape.grid.x), narrow(shape.grid.y), narrow(shape.grid.z), narrow(shape.block.x),
-        narrow(shape.block.y), narrow(shape.block.z), narrow(shape.shared_bytes), shape.stream,
-        values.empty() ? nullptr : values.data(), nullptr);
-    if (status != 0) driver_.check(status, "the launch with " + text_of(shape) + " failed");
+    if (!found.hints) return queue(found, shape, values);
+
+    const auto find = [&](std::string_view symbol) { return function(kernel(symbol)); };
+    const auto queue_with = [&](deterministic::State* state) {
+      std::vector<void*> all = values;
+      all.push_back(static_cast<void*>(&state));
+      queue(found, shape, all);
+    };
+    if (!launch_exactly({*found.mode, shape, *found.hints, find, queue_with}))
+      queue(kernel(found.mode->plain_symbol()), shape, values);
   }
 
   const Kernel& kernel(std::string_view name) {
     need_context();
     const std::lock_guard lock(mutex_);
     if (const auto found = kernels_.find(name); found != kernels_.end()) return found->second;
+    std::string symbol = symbol_of(name);
     Kernel kernel;
-    check_found(driver_.library_get_kernel(&kernel.handle, library_, symbol_of(name).c_str()), "kernel");
+    kernel.mode = artifact_->deterministic_kernel(symbol);
+    if (kernel.mode != nullptr && kernel.mode->is_rewritten) {
+      symbol = kernel.mode->exact_symbol();
+      kernel.hints = std::make_unique<RoomHints>();
+    }
+    check_found(driver_.library_get_kernel(&kernel.handle, library_, symbol.c_str()), "kernel");
     // A lazy driver loads the code only now, and its parameters must not be asked for before that.
     static_cast<void>(function(kernel));
     kernel.parameter_sizes = parameter_sizes_of(driver_, kernel.handle);
+    if (kernel.hints && kernel.parameter_sizes && !kernel.parameter_sizes->empty())
+      kernel.parameter_sizes->pop_back();
     return kernels_.emplace(name, std::move(kernel)).first->second;
   }
 
@@ -132,6 +155,17 @@ class Program::State {
   static const ArtifactPtr& loadable(const ArtifactPtr& artifact) {
     if (artifact->output != Output::LtoIr) return artifact;
     throw Error(ErrorCode::Input, "it is LTO-IR, which must be linked into a kernel first");
+  }
+
+  void queue(const Kernel& kernel, const Launch& shape, std::vector<void*>& values) {
+    CUfunc_st* handle = function(kernel);
+    if (shape.shared_bytes > 0) allow_shared_memory(handle, static_cast<int>(shape.shared_bytes));
+    const auto narrow = [](auto number) { return static_cast<unsigned>(number); };
+    const Driver::Status status = driver_.launch_kernel(
+        handle, narrow(shape.grid.x), narrow(shape.grid.y), narrow(shape.grid.z), narrow(shape.block.x),
+        narrow(shape.block.y), narrow(shape.block.z), narrow(shape.shared_bytes), shape.stream,
+        values.empty() ? nullptr : values.data(), nullptr);
+    if (status != 0) driver_.check(status, "the launch with " + text_of(shape) + " failed");
   }
 
   void need_context() const {
@@ -202,7 +236,12 @@ void Program::launch_with(std::string_view name, const Launch& shape,
 }
 
 CUfunc_st* Program::function(std::string_view name) const {
-  return state_->about(name, [&] { return state_->function(state_->kernel(name)); });
+  return state_->about(name, [&] {
+    const Kernel& kernel = state_->kernel(name);
+    if (kernel.hints)
+      throw Error(ErrorCode::Input, "it is deterministic, so only Program::launch can run it");
+    return state_->function(kernel);
+  });
 }
 
 Variable Program::variable(std::string_view name) const {

@@ -41,6 +41,13 @@ Driver open_driver() {
   bind(driver.func_get_attribute, "cuFuncGetAttribute");
   bind(driver.func_set_attribute, "cuFuncSetAttribute");
   bind(driver.launch_kernel, "cuLaunchKernel");
+  bind(driver.mem_alloc_async, "cuMemAllocAsync");
+  bind(driver.mem_free_async, "cuMemFreeAsync");
+  bind(driver.memset_async, "cuMemsetD8Async");
+  bind(driver.copy_to_host_async, "cuMemcpyDtoHAsync_v2");
+  bind(driver.copy_to_device_async, "cuMemcpyHtoDAsync_v2");
+  bind(driver.stream_synchronize, "cuStreamSynchronize");
+  bind(driver.stream_is_capturing, "cuStreamIsCapturing");
 
   const Driver::Status status = driver.init(0);
   if (status == StubLibrary) {

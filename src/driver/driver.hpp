@@ -55,6 +55,13 @@ struct Driver {
   Status (*func_set_attribute)(CUfunc_st*, int, int);
   Status (*launch_kernel)(CUfunc_st*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                           CUstream_st*, void**, void**);
+  Status (*mem_alloc_async)(unsigned long long*, std::size_t, CUstream_st*);
+  Status (*mem_free_async)(unsigned long long, CUstream_st*);
+  Status (*memset_async)(unsigned long long, unsigned char, std::size_t, CUstream_st*);
+  Status (*copy_to_host_async)(void*, unsigned long long, std::size_t, CUstream_st*);
+  Status (*copy_to_device_async)(unsigned long long, const void*, std::size_t, CUstream_st*);
+  Status (*stream_synchronize)(CUstream_st*);
+  Status (*stream_is_capturing)(CUstream_st*, int*);
 };
 
 /// See cuda::native_arch.

@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t MaxManifestBytes = std::size_t{64} << 20U;
 
 std::vector<std::string_view> kernel_keys(bool with_module) {
-  std::vector<std::string_view> keys{"output", "names", "sweep", "fragment", "deterministic"};
+  std::vector<std::string_view> keys{"output", "names", "sweep", "fragment"};
   if (with_module) keys.emplace_back("module");
   return with_code_keys(keys);
 }
@@ -48,7 +48,6 @@ class KernelTable {
 
   /// One for each of its architectures. `definitions` may replace those with its own.
   void add_bases(Definitions& definitions, std::vector<Request>& bases) const {
-    refuse_unsupported();
     const std::string& replaced = definitions.reader().arch;
     const toml::table* table = table_with_arch();
     if (!replaced.empty() || table == nullptr) return bases.push_back(base(definitions, nullptr));
@@ -123,13 +122,6 @@ class KernelTable {
       }
     }
     return axes;
-  }
-
-  void refuse_unsupported() const {
-    const toml::node* deterministic = single("deterministic");
-    if (deterministic != nullptr && deterministic->value_exact<bool>() != false) {
-      fail_at(deterministic->source(), "this version of jitcast has no deterministic mode");
-    }
   }
 
   /// `arch` is the item of a list that this request is for, if any.

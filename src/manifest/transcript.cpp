@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "core/artifact_data.hpp"
+#include "core/determinism.hpp"
 #include "core/image.hpp"
 #include "core/words.hpp"
 
@@ -54,8 +55,10 @@ void add_typed(toml::table& table, const OptionValues& options, bool is_callee) 
     const bool is_the_kernels =
         option.kind == TypedOption::Kind::Arch || option.reach == TypedOption::Reach::Kernel;
     if (value == option.unless_set(options.is_on("fast_math")) || (is_callee && is_the_kernels)) continue;
-    if (option.kind == TypedOption::Kind::Switch) {
+    if (value == "true" || value == "false") {
       table.insert(option.name, value == "true");
+    } else if (option.kind == TypedOption::Kind::Kernels) {
+      table.insert(option.name, array_of(kernel_names_in(value)));
     } else {
       table.insert(option.name, value);
     }

@@ -8,6 +8,7 @@
 #include "core/encoding.hpp"
 #include "core/words.hpp"
 #include "jitcast/error.hpp"
+#include "seal/determinism.hpp"
 #include "seal/shared_headers.hpp"
 #include "seal/sources.hpp"
 
@@ -131,10 +132,8 @@ Unit seal_link(const Piece& kernel, Members members, const Library& linker, cons
           std::move(described)};
 }
 
-}  // namespace
-
-Unit seal(const Snapshot& snapshot, const Toolkit& toolkit, FileView& files, KeptInputs& kept,
-          Warnings& warnings) {
+Unit seal_code(const Snapshot& snapshot, const Toolkit& toolkit, FileView& files, KeptInputs& kept,
+               Warnings& warnings) {
   const Piece& kernel = snapshot.kernel;
   if (snapshot.is_fragment) return seal_fragment(kernel, toolkit, files);
   if (snapshot.fragments.empty()) return seal_source(kernel, toolkit, files);
@@ -172,6 +171,18 @@ Unit seal(const Snapshot& snapshot, const Toolkit& toolkit, FileView& files, Kep
     warnings.add(Trouble::Fallback, fmt::format("{} and its fragments are compiled as one source, because {}",
                                                 kernel.label, no_lto));
   }
+  return unit;
+}
+
+}  // namespace
+
+Unit seal(const Snapshot& snapshot, const Toolkit& toolkit, FileView& files, KeptInputs& kept,
+          Warnings& warnings) {
+  const OptionValues& options = snapshot.kernel.options;
+  if (options.typed.at("deterministic") == "false")
+    return seal_code(snapshot, toolkit, files, kept, warnings);
+  Unit unit = seal_code(prepared_for_determinism(snapshot), toolkit, files, kept, warnings);
+  if (!snapshot.is_fragment) add_determinism(unit, snapshot, link_options(options), toolkit, files);
   return unit;
 }
 

@@ -19,6 +19,7 @@ class Link {
     labels.reserve(unit.inputs.size());
     for (const LinkInput& input : unit.inputs) labels.push_back(printable(input.label));
     joined_ = fmt::format("{}", fmt::join(labels, " or "));
+    if (labels.empty()) joined_ = printable(unit.label);
   }
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
@@ -104,6 +105,18 @@ void link(const Unit& unit, ArtifactData& artifact) {
   artifact.image = link.finish(unit.output);
   artifact.log += link.log();
   artifact.lowered_names = unit.inputs.front().artifact->lowered_names;
+}
+
+void assemble(const Unit& unit, const std::vector<std::string>& options, ArtifactData& artifact) {
+  const NvJitLink& linker = NvJitLink::open(unit.compiler.linker);
+  if (artifact.mismatch.empty()) artifact.mismatch = linker.mismatch;
+  std::vector<std::string> words{"-arch=" + unit.arch};
+  words.insert(words.end(), options.begin(), options.end());
+  Link link(linker, unit);
+  link.begin(words);
+  link.add({unit.label, "its PTX", {}, make_text(artifact.image)});
+  artifact.image = link.finish(Output::Cubin);
+  artifact.log += link.log();
 }
 
 }  // namespace jitcast

@@ -10,4 +10,8 @@ namespace jitcast {
 /// source.
 void link(const Unit& unit, ArtifactData& artifact);
 
+/// Turns the whole program in `artifact`, which is PTX, into a cubin for the architecture of `unit`.
+/// Likewise.
+void assemble(const Unit& unit, const std::vector<std::string>& options, ArtifactData& artifact);
+
 }  // namespace jitcast

@@ -21,14 +21,6 @@ namespace {
 
 using Symbols = std::set<std::string>;
 
-std::string readable(std::string_view name) {
-  std::string symbol(name);
-  if (!symbol.starts_with("_Z")) return symbol;
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return text ? text.get() : symbol;
-}
-
 /// What lies between each `opening` and the next of `closers`.
 template <class Visit>
 void each_after(std::string_view text, std::string_view opening, std::string_view closers, Visit visit) {
@@ -118,6 +110,14 @@ std::vector<std::string> definitions_in_ptx(std::string_view ptx) {
 }
 
 }  // namespace
+
+std::string readable(std::string_view name) {
+  std::string symbol(name);
+  if (!symbol.starts_with("_Z")) return symbol;
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return text ? text.get() : symbol;
+}
 
 void refuse_defined_twice(const std::vector<LinkInput>& inputs) {
   std::map<std::string, const LinkInput*> definers;

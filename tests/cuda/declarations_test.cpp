@@ -43,6 +43,13 @@ static_assert(matches(&Driver::kernel_get_param_info, cuKernelGetParamInfo));
 static_assert(matches(&Driver::func_get_attribute, cuFuncGetAttribute));
 static_assert(matches(&Driver::func_set_attribute, cuFuncSetAttribute));
 static_assert(matches(&Driver::launch_kernel, cuLaunchKernel));
+static_assert(matches(&Driver::mem_alloc_async, cuMemAllocAsync));
+static_assert(matches(&Driver::mem_free_async, cuMemFreeAsync));
+static_assert(matches(&Driver::memset_async, cuMemsetD8Async));
+static_assert(matches(&Driver::copy_to_host_async, cuMemcpyDtoHAsync_v2));
+static_assert(matches(&Driver::copy_to_device_async, cuMemcpyHtoDAsync_v2));
+static_assert(matches(&Driver::stream_synchronize, cuStreamSynchronize));
+static_assert(matches(&Driver::stream_is_capturing, cuStreamIsCapturing));
 
 static_assert(Driver::InvalidValue == CUDA_ERROR_INVALID_VALUE);
 static_assert(Driver::NoBinaryForGpu == CUDA_ERROR_NO_BINARY_FOR_GPU);

@@ -1,5 +1,5 @@
 add_library(driver_stand_in SHARED
-  api_context.cpp api_library.cpp api_memory.cpp decode.cpp driver.cpp floating.cpp forms.cpp integer.cpp
+  api_context.cpp api_graph.cpp api_library.cpp api_memory.cpp decode.cpp driver.cpp floating.cpp forms.cpp integer.cpp
   launch.cpp memory.cpp parse.cpp thread.cpp tokens.cpp)
 # A folder of its own, so that no program finds it in place of a real driver by accident.
 set_target_properties(driver_stand_in PROPERTIES

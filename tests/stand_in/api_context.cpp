@@ -226,7 +226,7 @@ CUresult cuStreamDestroy_v2(CUstream stream) {
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
-  return api("cuStreamSynchronize", [&](Driver& driver) { check_stream(driver.current(), stream); });
+  return api("cuStreamSynchronize", [&](Driver& driver) { check_not_captured(driver.current(), stream); });
 }
 
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

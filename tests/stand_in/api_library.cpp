@@ -249,14 +249,17 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                   block,
                   shared,
                   gather(*code, parameters),
-                  setting("STAND_IN_SEED", 1),
+                  0,
                   setting("STAND_IN_STEPS", 500'000'000)};
-    try {
-      run(launch);
-    } catch (const Failure& failure) {
-      context.fault = failure.code;
-      throw;
-    }
+    submit(context, stream, [&context, launch]() mutable {
+      launch.seed = setting("STAND_IN_SEED", 1);
+      try {
+        run(launch);
+      } catch (const Failure& failure) {
+        context.fault = failure.code;
+        throw;
+      }
+    });
   });
 }
 

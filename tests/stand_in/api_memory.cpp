@@ -64,4 +64,44 @@ CUresult cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t size) {
   });
 }
 
+CUresult cuMemAllocAsync(CUdeviceptr* address, size_t size, CUstream stream) {
+  const CUresult status =
+      api("cuMemAllocAsync", [&](Driver& driver) { check_stream(driver.current(), stream); });
+  return status == CUDA_SUCCESS ? cuMemAlloc_v2(address, size) : status;
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
+  return api("cuMemFreeAsync", [&](Driver& driver) {
+    Context& context = driver.current();
+    check_stream(context, stream);
+    // A graph keeps the memory, which holds nothing that its next launch may count on.
+    if (context.captures.contains(stream)) {
+      return submit(context, stream, [&context, address] {
+        for (CUdeviceptr at = address; unsigned char* byte = context.memory.find(at, 1); ++at) *byte = Poison;
+      });
+    }
+    require(context.memory.release(address), CUDA_ERROR_INVALID_VALUE,
+            "the address is not that of an allocation of the current context");
+  });
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size, CUstream stream) {
+  return api("cuMemsetD8Async", [&](Driver& driver) {
+    Context& context = driver.current();
+    submit(context, stream, [=, &context] { std::memset(range(context, to, size), value, size); });
+  });
+}
+
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void* from, size_t size, CUstream stream) {
+  const CUresult status =
+      api("cuMemcpyHtoDAsync", [&](Driver& driver) { check_not_captured(driver.current(), stream); });
+  return status == CUDA_SUCCESS ? cuMemcpyHtoD_v2(to, from, size) : status;
+}
+
+CUresult cuMemcpyDtoHAsync_v2(void* to, CUdeviceptr from, size_t size, CUstream stream) {
+  const CUresult status =
+      api("cuMemcpyDtoHAsync", [&](Driver& driver) { check_not_captured(driver.current(), stream); });
+  return status == CUDA_SUCCESS ? cuMemcpyDtoH_v2(to, from, size) : status;
+}
+
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

@@ -64,6 +64,19 @@ void check_stream(const Context& context, CUstream stream) {
           CUDA_ERROR_INVALID_HANDLE, "the stream is not one of the current context");
 }
 
+void check_not_captured(const Context& context, CUstream stream) {
+  check_stream(context, stream);
+  require(!context.captures.contains(stream), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+          "the stream is being captured");
+}
+
+void submit(Context& context, CUstream stream, const Work& work) {
+  check_stream(context, stream);
+  const auto capture = context.captures.find(stream);
+  if (capture == context.captures.end()) return work();
+  capture->second.push_back(work);
+}
+
 CUresult api(const char* name, const std::function<void(Driver&)>& body, bool needs_init) {
   try {
     auto& [mutex, driver] = locked();

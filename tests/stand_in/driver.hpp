@@ -30,6 +30,8 @@ struct Instance {
   Word max_dynamic_shared;
 };
 
+using Work = std::function<void()>;
+
 struct Context {
   CUdevice device = 0;
   CUresult fault = CUDA_SUCCESS;  // Of a kernel; it is returned until the context is reset.
@@ -37,6 +39,8 @@ struct Context {
   std::set<CUstream> streams;
   std::map<CUlibrary, Word> variable_bases;
   std::map<CUfunction, Instance> functions;
+  std::map<CUstream, std::vector<Work>> captures;
+  std::map<CUgraph, std::vector<Work>> graphs;
 };
 
 /// The state behind every handle. Handles are serial numbers, so a stale one is never valid again.
@@ -63,6 +67,10 @@ void push_context(CUcontext context);
 void pop_context();
 
 void check_stream(const Context& context, CUstream stream);
+/// For what cannot be captured.
+void check_not_captured(const Context& context, CUstream stream);
+/// Does it now, unless the stream is being captured.
+void submit(Context& context, CUstream stream, const Work& work);
 
 /// What a result is written through.
 template <class T>
