@@ -30,6 +30,9 @@ if(JITCAST_TESTS)
   add_executable(jitcast-heat examples/heat/heat.cpp)
   target_link_libraries(jitcast-heat PRIVATE jitcast::mpi CLI11::CLI11 ${CMAKE_DL_LIBS})
 
+  add_executable(jitcast-deposit examples/deposit/deposit.cpp)
+  target_link_libraries(jitcast-deposit PRIVATE jitcast::mpi CLI11::CLI11 ${CMAKE_DL_LIBS})
+
   add_executable(jitcast-stencil-c examples/stencil.c)
   set_target_properties(jitcast-stencil-c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
   target_link_libraries(jitcast-stencil-c PRIVATE jitcast::mpi)
@@ -59,6 +62,9 @@ if(JITCAST_TESTS)
 
   add_executable(jitcast-variants-bench bench/variants.cpp)
   target_link_libraries(jitcast-variants-bench PRIVATE jitcast_direct)
+
+  add_executable(jitcast-atomics-bench bench/atomics.cpp)
+  target_link_libraries(jitcast-atomics-bench PRIVATE jitcast::jitcast_static jitcast_internal CLI11::CLI11)
 
   add_executable(jitcast-archive-bench bench/archive.cpp)
   target_link_libraries(jitcast-archive-bench PRIVATE jitcast::jitcast_static jitcast_internal)

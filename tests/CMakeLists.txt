@@ -51,6 +51,7 @@ target_compile_definitions(test_support PUBLIC
   JITCAST_WITHOUT_MPI="$<TARGET_FILE:jitcast-without-mpi>"
   JITCAST_CUDA_INCLUDE="${JITCAST_CUDA_INCLUDE}"
   JITCAST_HEAT="$<TARGET_FILE:jitcast-heat>"
+  JITCAST_DEPOSIT="$<TARGET_FILE:jitcast-deposit>"
   JITCAST_STENCIL_C="$<TARGET_FILE:jitcast-stencil-c>"
   JITCAST_STENCIL_FORTRAN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/jitcast-stencil-fortran"
   JITCAST_SOLVER="$<TARGET_FILE:jitcast-solver>"
@@ -61,9 +62,9 @@ add_executable(jitcast-tests
   archive/archive_test.cpp archive/format_test.cpp archive/host_test.cpp
   archive/names_test.cpp archive/pack_test.cpp
   bindings/c_test.cpp cuda/declarations_test.cpp cuda/no_driver_test.cpp
-  cache/cache_test.cpp cache/explain_test.cpp cache/tiers_test.cpp
+  cache/cache_test.cpp cache/cpus_test.cpp cache/explain_test.cpp cache/tiers_test.cpp
   core/quantity_test.cpp core/request_test.cpp core/text_test.cpp
-  config/config_test.cpp config/levels_test.cpp core/scope_test.cpp
+  config/config_test.cpp config/levels_test.cpp core/scope_test.cpp deterministic/pass_test.cpp
   link/images_test.cpp link/linking_test.cpp link/lto_test.cpp link/targets_test.cpp
   manifest/manifest_test.cpp manifest/recording_test.cpp
   mpi/decisions_test.cpp mpi/job_test.cpp seal/fingerprint_test.cpp
@@ -73,7 +74,9 @@ add_executable(jitcast-tests
 target_link_libraries(jitcast-tests PRIVATE test_support HDF5::HDF5 GTest::gmock_main)
 set_source_files_properties(cuda/declarations_test.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${JITCAST_CUDA_INCLUDE}")
 
-add_executable(jitcast-gpu-tests cuda/gpu.cpp cuda/heat_test.cpp cuda/launch_test.cpp cuda/native_test.cpp)
+add_executable(jitcast-gpu-tests cuda/gpu.cpp cuda/heat_test.cpp cuda/launch_test.cpp cuda/native_test.cpp
+  deterministic/counters_test.cpp deterministic/deposit_test.cpp deterministic/launcher_test.cpp
+  deterministic/merge_test.cpp deterministic/sums_test.cpp)
 target_include_directories(jitcast-gpu-tests PRIVATE ${PROJECT_SOURCE_DIR}/apps/examples)
 target_link_libraries(jitcast-gpu-tests PRIVATE test_support)
 
@@ -120,7 +123,7 @@ add_dependencies(jitcast-tests counting_nvrtc jitcast_cli jitcast-generated jitc
   jitcast-heat jitcast-stencil-c jitcast-test-job jitcast-without-mpi)
 add_dependencies(jitcast-shared-tests counting_nvrtc jitcast_cli)
 add_dependencies(jitcast-rank-tests counting_nvrtc)
-add_dependencies(jitcast-gpu-tests driver_stand_in jitcast_cli jitcast-heat)
+add_dependencies(jitcast-gpu-tests driver_stand_in jitcast_cli jitcast-deposit jitcast-heat)
 
 add_subdirectory(scale)
 

@@ -73,7 +73,8 @@ TEST_F(Explaining, NamesEachTypedOptionLinkedOrNot) {
   const std::map<std::string_view, const char*> values{
       {"arch", "sm_80"}, {"standard", "20"}, {"max_registers", "32"}, {"link_mode", "source"}};
   for (const TypedOption& option : TypedOptions) {
-    for (const Request& base : {calling("f").link(returning("f", "1")), storing(1)}) {
+    for (Request base : {calling("f").link(returning("f", "1")), storing(1)}) {
+      if (option.name == "allow_nondeterminism") base.deterministic(true);
       Request changed = base;
       RequestData& data = RequestData::of(changed);
       if (option.name == "link_mode" && data.fragments.empty()) continue;

@@ -103,6 +103,7 @@ class EveryLevel : public WithArchive {
         typed("max_registers", "0", Options().max_registers(0))}},
       {"line_info", flipped("line_info", &Options::line_info, false)},
       {"device_debug", flipped("device_debug", &Options::device_debug, false)},
+      {"deterministic", flipped("deterministic", &Options::deterministic, false)},
       {"link_mode",
        {typed("link_mode", "source", Options().link_mode(LinkMode::Source)),
         typed("link_mode", "auto", Options().link_mode(LinkMode::Auto))}},
@@ -121,6 +122,7 @@ TEST_F(EveryLevel, ChangeMissesAndTheDefaultHits) {
   const std::string plain = *fingerprints.begin();
   for (const std::string_view key : with_option_keys({})) {
     SCOPED_TRACE(key);
+    if (key == "allow_nondeterminism") continue;  // It changes nothing alone.
     ASSERT_TRUE(samples.contains(std::string(key))) << "give this setting a sample";
     const Sample& sample = samples.at(std::string(key));
     ASSERT_EQ(sample.initial.has_value(), TypedOption::named(key) != nullptr || key == "target");
@@ -143,6 +145,15 @@ TEST_F(EveryLevel, ChangeMissesAndTheDefaultHits) {
     }
   }
   EXPECT_THAT(warnings, testing::IsEmpty());
+}
+
+TEST_F(EveryLevel, AllowanceReachesADeterministicKernel) {
+  const Value& on = samples.at("deterministic").changed;
+  const Value allows = flipped("allow_nondeterminism", &Options::allow_nondeterminism, false).changed;
+  const std::string allowed = fingerprint_with({{SiteFile, on}, {OfKernel, allows}});
+  EXPECT_NE(allowed, fingerprint_with({{SiteFile, on}}));
+  for (int level = 0; level < OfKernel; ++level)
+    EXPECT_EQ(fingerprint_with({{level, allows}, {OfKernel, on}}), allowed) << level;
 }
 
 TEST_F(EveryLevel, HigherOneWins) {

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "heat/device.hpp"
+#include "device.hpp"
 #include "jitcast/cuda.hpp"
 #include "support/kernels.hpp"
 

@@ -20,7 +20,7 @@
 #include <numbers>
 #include <vector>
 
-#include "device.hpp"
+#include "../ranks.hpp"
 
 namespace {
 
@@ -147,21 +147,8 @@ class Slab {
   std::vector<double> values_;
 };
 
-/// Collective. Deals a node's devices out to its ranks. False unless every rank gets one.
-bool choose_device() {
-  MPI_Comm node = MPI_COMM_NULL;
-  int place = 0;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  MPI_Comm_rank(node, &place);
-  MPI_Comm_free(&node);
-  int devices = example::device_count();
-  if (devices > 0) example::set_device(place % devices);
-  MPI_Allreduce(MPI_IN_PLACE, &devices, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-  return devices > 0;
-}
-
 int run(const Problem& problem, bool speaks) {
-  const bool can_launch = choose_device();
+  const bool can_launch = example::choose_device();
   jitcast::mpi::Cache cache(MPI_COMM_WORLD);
   auto request = jitcast::Request::from_file(problem.source).arch(can_launch ? "native" : "sm_90");
   request.define("CELLS", problem.cells).define("WEIGHTS", problem.stencil().weights).name(problem.kernel());
@@ -206,13 +193,4 @@ int parse_and_run(int argc, char** argv) {
 
 }  // namespace
 
-int main(int argc, char** argv) try {
-  int provided = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
-  const int status = parse_and_run(argc, argv);
-  MPI_Finalize();
-  return status;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return MPI_Abort(MPI_COMM_WORLD, 1);
-}
+int main(int argc, char** argv) { return example::run_on_ranks(argc, argv, parse_and_run); }

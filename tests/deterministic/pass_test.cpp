@@ -1,0 +1,190 @@
+// What needs no launch: refusals, and what is said and stored about a kernel.
+
+#include "core/artifact_data.hpp"
+#include "deterministic/ptx.hpp"
+#include "support/fragments.hpp"
+#include "support/program.hpp"
+
+namespace jitcast::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::Not;
+
+class Pass : public WithArchive {
+ protected:
+  /// `before` is line 1, and `body` begins on line 3.
+  static Request kernel(const std::string& body, const std::string& before = "") {
+    return from_text(before + "\n__global__ void k(float* f, int* n) {\n" + body + "\n}\n")
+        .deterministic(true);
+  }
+
+  std::vector<std::string> sites_of(const Request& request) {
+    const Artifact artifact = get_anew(request).artifact();
+    std::vector<std::string> sites;
+    for (const DeterministicKernel& it : ArtifactData::of(artifact)->deterministic) {
+      for (const AtomicSite& site : it.sites) sites.push_back(site.place + " " + site.treatment);
+    }
+    return sites;
+  }
+};
+
+TEST_F(Pass, RefusesWithKernelPlaceAndReasonUnlessAllowed) {
+  const std::vector<std::pair<Request, std::string>> cases{
+      {kernel("for (int old = *n, seen; (seen = atomicCAS(n, old, old * 3)) != old;) old = seen;"),
+       "a compare-and-swap depends on which thread comes first"},
+      {kernel("atomicExch(f, threadIdx.x);"), "an exchange depends on which thread comes last"},
+      {kernel("f[1] = atomicAdd(f, 1.0f);"), "its result is used, and a partial sum depends"},
+      {kernel("n[1] = atomicMax(n, threadIdx.x);"), "its result is used, and depends"},
+      {kernel("f[1] = atomicMin(f, f[2]);"), "its result is used, and depends"},
+      {kernel("n[1] = atomicInc((unsigned*)n, 7);"), "a counter that wraps at a bound"},
+      {kernel("f[blockIdx.x] = 1; __threadfence(); if (atomicAdd(n, 1) == gridDim.x - 1) f[0] += f[1];"),
+       "a counter beside a fence (k.cu:3)"},
+      {kernel("n[1] = cuda::atomic_ref(*n)++;", "#include <cuda/atomic>"), "use memory_order_relaxed"},
+      {kernel("atomicAdd((__half*)f, __half(1));", "#include <cuda_fp16.h>"), "half precision"},
+      {kernel("atomicAdd((float2*)f, float2{1, 2});"), "vectors are not supported"},
+      {kernel("atomicAdd(f, __popc(__activemask()));"), "which threads of a warp are active"},
+      {kernel(
+           "__shared__ float s; atomicAdd(&s, 1); asm volatile(\"bar.sync 1, 32;\" ::: \"memory\"); *f = s;"),
+       "need barriers of the whole block"},
+      {kernel("*(void**)f = malloc(atomicAdd(n, 1));"), "this cannot be undone"},
+      {kernel("atomicAdd(f, 1); (*(void (**)())n)();"), "a call through a pointer"}};
+  for (const auto& [request, reason] : cases) {
+    SCOPED_TRACE(reason);
+    const auto says_all = AllOf(HasSubstr("kernel k, k.cu:3: "), HasSubstr(reason));
+    EXPECT_THAT(error_of(get_anew(request)), AllOf(says_all, HasSubstr("allow_nondeterminism")));
+    EXPECT_THAT(get_anew(Request(request).allow_nondeterminism(true)).artifact().log(), says_all);
+  }
+}
+
+TEST_F(Pass, RefusesDeviceDebugUnlessAllowed) {
+  Request request = kernel("atomicAdd(f, 1);").option("-G");
+  EXPECT_THAT(error_of(get_anew(request)), AllOf(HasSubstr("kernel k, "), HasSubstr("under -G")));
+  EXPECT_THAT(sites_of(request.allow_nondeterminism(true)), ElementsAre(testing::EndsWith(" left")));
+}
+
+TEST_F(Pass, RefusesWhatItCannotSeeOrName) {
+  const Request adds = kernel("atomicAdd(f, 1);");
+  EXPECT_THAT(error_of(get_anew(Request(adds).output(Output::LtoIr))), HasSubstr("not LTO-IR"));
+  EXPECT_THAT(error_of(get_anew(Request(adds).deterministic_kernels({"k", "q"}))),
+              HasSubstr("has no kernel q to make deterministic; it has k"));
+  const Artifact ptx =
+      get_anew(from_text("__device__ int f() { return 1; }").option("-rdc=true").output(Output::Ptx))
+          .artifact();
+  EXPECT_THAT(error_of(get_anew(calling("f").arch("sm_90").deterministic(true).link(
+                  Fragment::from_image("f.ptx", ptx.image())))),
+              HasSubstr("the atomics of f.ptx cannot be seen"));
+}
+
+TEST_F(Pass, ChoosesKernelsByAnyOfTheirNames) {
+  Request request = from_text(R"(
+    namespace ns { template <class T> __global__ void a(T* p) { atomicAdd(p, 1); } }
+    __global__ void b(float* p) { atomicAdd(p, 1); }
+    extern "C" __global__ void c(int* p) { atomicExch(p, 1); })")
+                        .name("ns::a<float>")
+                        .name("ns::a<int>")
+                        .output(Output::Ptx);
+  EXPECT_THAT(sites_of(request.deterministic_kernels({"ns::a<int>"})), ElementsAre("k.cu:2 fold"));
+  EXPECT_THAT(sites_of(request.deterministic_kernels({"ns::a"})), testing::SizeIs(2));
+  for (const char* name : {"b", "_Z1bPf"})
+    EXPECT_THAT(sites_of(request.deterministic_kernels({name})), ElementsAre("k.cu:3 exact sum"));
+}
+
+TEST_F(Pass, PlaceIsTheInnermostInTheUsersOwnFiles) {
+  Request request = kernel("add(f);\nn[1] = atomicAdd(n, 1);", "#include \"a.h\"");
+  request.header("a.h",
+                 "\xEF\xBB\xBF// \"x\"\r\n__device__ void add(float* f) {\r\n  atomicAdd(f, 1);\r\n}\r\n");
+  EXPECT_THAT(sites_of(request), ElementsAre("a.h:3 exact sum", "k.cu:4 counter"));
+}
+
+TEST_F(Pass, RealCodeAssemblesWithEachOption) {
+  const Request request = kernel(R"(
+    using Reduce = cub::BlockReduce<float, 128>;
+    __shared__ Reduce::TempStorage storage;
+    const float sum = Reduce(storage).Sum(sinf(f[1 + threadIdx.x]) / f[200]);
+    assert(sum != 3);
+    if (threadIdx.x == 0) atomicAdd(f, sum), printf("slot %d\n", atomicAdd(n, 1));)",
+                                 "#include <cub/block/block_reduce.cuh>");
+  for (const Options& options :
+       {Options(), Options().fast_math(true).max_registers(32),
+        Options().line_info(true).fmad(false).option("-Xptxas=-O1").arch("sm_90a")}) {
+    const Result result = get_anew(Request(request).with(options));
+    ASSERT_EQ(error_of(result), "succeeded");
+    EXPECT_TRUE(machine_code(bytes_of(result.artifact())).contains(".text.__jitcast_exact__Z1kPfPi"));
+  }
+}
+
+TEST_F(Pass, KernelOfTheOtherModeKeepsItsMachineCode) {
+  const Request request =
+      kernel("atomicAdd(f, 1);",
+             "extern \"C\" __global__ void other(float* f) { atomicAdd(f, f[1] * f[2] + f[3]); }");
+  const auto code = [&](const Request& it) {
+    return machine_code(bytes_of(get_anew(it).artifact())).at(".text.other");
+  };
+  EXPECT_EQ(code(Request(request).deterministic_kernels({"k"})), code(Request(request).deterministic(false)));
+}
+
+TEST_F(Pass, AllowanceCountsOnlyWithTheModeOn) {
+  const auto fingerprint = [&](bool on, bool allows) {
+    return get_anew(storing(1).deterministic(on).allow_nondeterminism(allows)).artifact().fingerprint();
+  };
+  EXPECT_EQ(fingerprint(false, true), fingerprint(false, false));
+  EXPECT_NE(fingerprint(true, true), fingerprint(true, false));
+}
+
+TEST_F(Pass, DamagedPtxIsReadOrRefused) {
+  const std::string text = bytes_of(
+      get_anew(kernel("n[1] = atomicAdd(n, 1);").deterministic(false).line_info(true).output(Output::Ptx))
+          .artifact());
+  int refusals = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    for (const std::string& damaged : {text.substr(0, at), text.substr(0, at) + text.substr(at + 1)}) {
+      try {
+        const ptx::Module module(damaged);
+      } catch (const Error& error) {
+        EXPECT_THAT(error.what(), HasSubstr("line "));
+        ++refusals;
+      }
+    }
+  }
+  EXPECT_GT(refusals, 100);
+}
+
+TEST(Tokens, SkipCommentsAndKeepStrings) {
+  std::vector<std::string_view> words;
+  for (const ptx::Token& token :
+       ptx::tokens_of("@!%p1 atom.shared::cta.add/* ;\n */[a+-4], // ;\r\n\"; //\";"))
+    words.push_back(token.text);
+  EXPECT_THAT(words, ElementsAre("@", "!", "%p1", "atom.shared::cta.add", "[", "a", "+", "-", "4", "]", ",",
+                                 "\"; //\"", ";"));
+}
+
+using Prewarmed = WithProgram;
+
+TEST_F(Prewarmed, DeterministicKernelShowsItsSites) {
+  write("k.cu", R"(__global__ void a(float* f, int* n) {
+      atomicAdd(f, 1);
+      n[1] = atomicAdd(n, 1);
+      atomicExch(n + 2, 1);
+    }
+    __global__ void b(float* f) { atomicAdd(f, 1); })");
+  write("k.toml",
+        "version = 1\n[[kernel]]\nsource = 'k.cu'\narch = 'sm_90'\ndeterministic = "
+        "['a']\nallow_nondeterminism = true\n");
+  const Ran warmed = jitcast({"warm", "k.toml"});
+  ASSERT_EQ(warmed.status, 0) << warmed.err;
+  const Result result =
+      Cache().get_all({from_file("k.cu").deterministic_kernels({"a"}).allow_nondeterminism(true)}).front();
+  EXPECT_EQ(result.origin(), Origin::Archive);
+  const std::string fingerprint = result.artifact().fingerprint();
+  EXPECT_THAT(jitcast({"show", fingerprint}).out,
+              AllOf(HasSubstr("_Z1aPfPi needs jitcast's launcher, and runs in two passes"),
+                    Not(HasSubstr("k.cu:6")), HasSubstr("k.cu:2: atom.global.add.f32: exact sum"),
+                    HasSubstr("k.cu:3: atom.global.add.u32: counter"),
+                    HasSubstr("k.cu:4: atom.global.exch.b32: left, because an exchange")));
+  EXPECT_EQ(json_of({"show", fingerprint})["deterministic"][0]["sites"][1]["treatment"], "counter");
+}
+
+}  // namespace
+}  // namespace jitcast::test
