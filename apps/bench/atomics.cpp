@@ -8,7 +8,7 @@
 
 #include "../examples/device.hpp"
 #include "core/clock.hpp"
-#include "core/nonce.hpp"
+#include "core/file.hpp"
 #include "jitcast/cache.hpp"
 #include "jitcast/cuda.hpp"
 #include "median.hpp"
@@ -43,7 +43,7 @@ void measure(int rounds, int count, Output output, const Settings& settings) {
   const cuda::Program plain(cache.get(request.deterministic(false)));
   const cuda::Program exact(cache.get(request.deterministic(true)));
 
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): each run has the same input.
+  std::mt19937 random(1);
   std::vector<float> terms(static_cast<std::size_t>(count));
   std::vector<int> places(terms.size());
   for (float& term : terms) term = std::uniform_real_distribution<float>(-1, 1)(random);

@@ -29,9 +29,10 @@ struct Format {
 struct Addend {
   unsigned special = 0;  ///< NotANumber, PlusInfinity or MinusInfinity.
   unsigned window = 0;
-  long long pieces[3] = {};
+  long long pieces[3];
 
   Addend(Word bits, Format format) {
+    for (long long& piece : pieces) piece = 0;  // NVRTC would load an initializer from global memory.
     const bool is_negative = (bits & format.sign()) != 0;
     const Word size = bits & (format.sign() - 1);
     if (size >= format.infinity()) {
