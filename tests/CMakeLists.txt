@@ -76,7 +76,7 @@ set_source_files_properties(cuda/declarations_test.cpp PROPERTIES COMPILE_OPTION
 
 add_executable(jitcast-gpu-tests cuda/gpu.cpp cuda/heat_test.cpp cuda/launch_test.cpp cuda/native_test.cpp
   deterministic/counters_test.cpp deterministic/deposit_test.cpp deterministic/launcher_test.cpp
-  deterministic/merge_test.cpp deterministic/sums_test.cpp)
+  deterministic/sums_test.cpp deterministic/merge_test.cpp cuda/ranks_test.cpp)
 target_include_directories(jitcast-gpu-tests PRIVATE ${PROJECT_SOURCE_DIR}/apps/examples)
 target_link_libraries(jitcast-gpu-tests PRIVATE test_support)
 

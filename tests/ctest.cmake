@@ -68,6 +68,7 @@ endforeach()
 foreach(ranks 1 2 3 4)
   add_device_tests(MergedSums.${ranks} ${mpiexec} -n ${ranks} ${gpu_tests} --gtest_filter=MergedSums.*)
 endforeach()
+add_device_tests(NativeOnRanks ${mpiexec} -n 3 ${gpu_tests} --gtest_filter=NativeOnRanks.*)
 add_launched_test(AtomicsBench.OnStandIn $<TARGET_FILE:jitcast-atomics-bench> 1 --atomics 300 --ptx)
 set_tests_properties(AtomicsBench.OnStandIn PROPERTIES ENVIRONMENT_MODIFICATION ${with_stand_in}
   PASS_REGULAR_EXPRESSION "\ncounter +[0-9]")

@@ -36,7 +36,8 @@ struct JITCAST_API Settings {
   /// Bytes of artifacts kept in memory. The least recently used go first. Default: 256 MiB.
   std::optional<std::size_t> memory_limit{};
   /// Compiles that one `get_all` runs at once; in a collective, on each node. Each may take 250 MB.
-  /// Default: the CPUs that the process, or the node's ranks together, may use, up to 16.
+  /// Default: the CPUs that the process, or the node's ranks together, may use, up to 16, and no more
+  /// than the control group's CPU quota and memory limit have room for.
   unsigned max_compiles = 0;
   /// The longest that a dead job's claim on a kernel delays this one: 0.1 s to 1 h. The jobs of one archive
   /// should agree on it. Default: 10 s.

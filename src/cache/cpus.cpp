@@ -9,7 +9,7 @@ namespace jitcast {
 namespace {
 
 constexpr std::int64_t DefaultMost = 16;
-constexpr std::int64_t BytesForOne = std::int64_t{512} << 20U;  // A kernel on CUB takes about 400 MB.
+constexpr std::int64_t BytesForOne = std::int64_t{512} << 20U;  // A kernel on CUB takes about 250 MB.
 
 /// 0 if the file is absent or says "max", and negative for the -1 of version 1.
 std::int64_t number_in(std::istream&& file) {

@@ -1,11 +1,23 @@
 #include "cuda/gpu.hpp"
 
+#include <mpi.h>
+
 namespace jitcast::test {
 
 bool on_stand_in() { return example::try_driver("stand_in_loaded_libraries") >= 0; }
 
 Request OnGpu::native(const std::string& text) {
   return from_text(text).arch("native").output(on_stand_in() ? Output::Ptx : Output::Cubin);
+}
+
+int rank_in_world() {
+  static const int rank = [] {
+    int own = 0;
+    MPI_Init(nullptr, nullptr);
+    MPI_Comm_rank(MPI_COMM_WORLD, &own);
+    return own;
+  }();
+  return rank;
 }
 
 int stored_by(const cuda::Program& program, std::string_view kernel) {
@@ -18,7 +30,13 @@ int stored_by(const cuda::Program& program, std::string_view kernel) {
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
-  if (example::device_count() > 0) return RUN_ALL_TESTS();
-  std::cout << "skipped: there is no CUDA driver or no device\n";
-  return 77;
+  if (example::device_count() == 0) {
+    std::cout << "skipped: there is no CUDA driver or no device\n";
+    return 77;
+  }
+  const int status = RUN_ALL_TESTS();
+  int has_mpi = 0;
+  MPI_Initialized(&has_mpi);
+  if (has_mpi != 0) MPI_Finalize();
+  return status;
 }

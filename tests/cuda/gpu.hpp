@@ -33,6 +33,9 @@ std::vector<Value> values_of(const DeviceArray<Value>& array, std::size_t count)
   return values;
 }
 
+/// Starts MPI, which ends with the program. A test that runs mpiexec cannot follow.
+int rank_in_world();
+
 /// Runs one thread of a kernel that stores an int, in the current context.
 int stored_by(const cuda::Program& program, std::string_view kernel = "k");
 

@@ -8,13 +8,7 @@ namespace {
 
 class MergedSums : public OnGpuExactly {
  protected:
-  static void SetUpTestSuite() { MPI_Init(nullptr, nullptr); }
-  static void TearDownTestSuite() { MPI_Finalize(); }
-
-  MergedSums() {
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  }
+  MergedSums() { MPI_Comm_size(MPI_COMM_WORLD, &ranks); }
 
   /// Each rank adds its own stretch of `terms`, with a shape of its own.
   template <class Real>
@@ -48,7 +42,7 @@ class MergedSums : public OnGpuExactly {
     EXPECT_EQ(bits_of(merged(start, terms)), bits_of(reference_sums(start, terms)));
   }
 
-  int rank = 0;
+  int rank = rank_in_world();
   int ranks = 0;
 };
 

@@ -160,6 +160,15 @@ TEST_F(Collective, EachRankGetsItsOwnToolkit) {
   EXPECT_EQ(files_in(dir / "archive/loose").size(), std::min(ranks, 2));
 }
 
+TEST_F(Collective, EqualRequestsResolveUnderEachRanksDefaultsAndScopes) {
+  Settings chosen = settings();
+  chosen.defaults.define("FIRST", rank % 2 + 1);
+  mpi::Cache cache(MPI_COMM_WORLD, chosen);
+  const Scope scope(Options().define("SECOND", rank % 3));
+  const Request request = from_text(StoresValue).define("VALUE", "FIRST * 10 + SECOND").output(Output::Ptx);
+  EXPECT_EQ(stored_value(cache.get_all({request})[0]), (rank % 2 + 1) * 10 + rank % 3);
+}
+
 TEST_F(Collective, RanksInDifferentWorkingDirectoriesGetTheirOwnCode) {
   const fs::path own = dir / std::to_string(rank % 3);
   if (rank < 3) write(own / "inc/v.h", "#define VALUE " + std::to_string(rank + 1));
