@@ -15,7 +15,9 @@ using namespace deterministic;
 constexpr Word FewestSlots = 256;
 constexpr Word MostSlots = Word{1} << 31U;  // Links and claims are numbered in 32 bits.
 constexpr Word MostClaims = Word{1} << 31U;
-constexpr Word MostProbes = 32;
+/// A table counts as full after this many probes for one key, or the second number if it cannot grow.
+constexpr Word FewProbes = 32;
+constexpr Word MostProbes = 1024;
 constexpr Word MostThreads = Word{1} << 48U;
 /// A marker, its upper half and a window, in a table that is half empty.
 constexpr Word SlotsForAtomic = 6;
@@ -35,6 +37,7 @@ std::string_view explanation(Fault fault) {
   if (fault == Fault::Mixed)
     return "atomics of different kinds or sizes have one target, so their order matters";
   if (fault == Fault::TooMany) return "one target gets more than 2^34 terms";
+  if (fault == Fault::Mistyped) return "it adds to an array that ExactSums holds as another type";
   return "what a thread asks of a counter depends on the result of a counter, or on a race";
 }
 
@@ -54,8 +57,8 @@ class Launcher {
     if (held.is_merged)
       throw Error(ErrorCode::Input, "its sums are merged; apply them before the next launch");
     for (std::size_t at = 0; at < held.arrays.size(); ++at) {
-      settings_.held[at][0] = held.arrays[at].address;
-      settings_.held[at][1] = held.arrays[at].end();
+      const HeldArray& array = held.arrays[at];
+      settings_.held[at] = {array.address, array.end(), array.format.is_wide};
     }
   }
 
@@ -100,19 +103,21 @@ class Launcher {
 
   bool run_with_growth() {
     settings_.can_undo = true;
-    settings_.most_probes = MostProbes;
     const auto size_class = static_cast<std::size_t>(std::bit_width(threads_));
     Room hinted = room_;
     hinted.slots = std::max(FewestSlots, launch_.hints.slots[size_class].load());
     hinted.claims = launch_.hints.claims[size_class];
     if (fits(hinted)) room_ = hinted;
     for (;;) {
+      const Word most = most_slots();
+      room_.slots = std::max(FewestSlots, std::min(room_.slots, most));
+      settings_.most_probes = room_.slots < most ? FewProbes : MostProbes;
       check_fit();
       const Scratch scratch(room_, shape_.stream, launch_.find);
       const State end = all_passes(scratch);
       if (fault_of(end) == Fault::Full) {
-        room_.slots *= 4;
-        if (!fits(room_)) room_.slots /= 2;
+        room_.slots = room_.slots < most ? std::min(room_.slots * 4, most) : most + 1;
+        check_fit();
       } else if (fault_of(end) != Fault::None) {
         return give_up(describe(end));
       } else if (end.claim_count > room_.claims) {
@@ -142,7 +147,7 @@ class Launcher {
     settings.pass = which;
     scratch.begin(settings);
     launch_.queue(scratch.state());
-    scratch.finish(which);
+    scratch.finish(which, shape_.sums != nullptr);
   }
 
   void take_sums(const Scratch& scratch) const {
@@ -151,9 +156,17 @@ class Launcher {
 
   /// For a launch that has no second try.
   void make_room_for_all() {
-    room_.slots = std::bit_ceil(product(product(threads_, kernel_.most_atomics), SlotsForAtomic));
+    room_.slots = product(product(threads_, kernel_.most_atomics), SlotsForAtomic);
     settings_.most_probes = room_.slots;
     check_fit();
+  }
+
+  /// That the limit leaves room for.
+  [[nodiscard]] Word most_slots() const {
+    Room rest = room_;
+    rest.slots = 0;
+    const Word left = shape_.scratch_limit - std::min<Word>(shape_.scratch_limit, rest.bytes());
+    return std::min<Word>(left / sizeof(Slot), MostSlots);
   }
 
   [[nodiscard]] bool fits(const Room& room) const {

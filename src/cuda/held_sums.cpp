@@ -90,23 +90,14 @@ void add_array(HeldSums& sums, const HeldArray& array) {
 }  // namespace
 
 void HeldSums::take(std::span<const Slot> table) {
-  const auto each_held = [&](auto visit) {
-    for (const Slot& slot : table) {
-      const bool is_sum = slot.tag() < MarkerTag || (slot.tag() == MarkerTag && (slot.value[0] & Sum) != 0);
-      for (HeldArray& array : arrays) {
-        if (is_sum && slot.location() * 4 >= array.address && slot.location() * 4 < array.end())
-          visit(array, slot);
-      }
+  for (const Slot& slot : table) {
+    const bool is_sum = slot.tag() < MarkerTag || (slot.tag() == MarkerTag && (slot.value[0] & Sum) != 0);
+    const Word address = slot.location() * 4;
+    for (HeldArray& array : arrays) {
+      if (is_sum && address >= array.address && address < array.end())
+        take_slot(array, (address - array.address) / array.width(), slot);
     }
-  };
-  each_held([](const HeldArray& array, const Slot& slot) {
-    if (slot.tag() != MarkerTag || ((slot.value[0] & Wide) != 0) == array.format.is_wide) return;
-    throw Error(ErrorCode::Input, fmt::format("it adds {}s to an array that ExactSums holds as another type",
-                                              array.format.is_wide ? "float" : "double"));
-  });
-  each_held([](HeldArray& array, const Slot& slot) {
-    take_slot(array, (slot.location() * 4 - array.address) / array.width(), slot);
-  });
+  }
 }
 
 ExactSums::ExactSums() : held_(std::make_unique<HeldSums>()) {}

@@ -94,7 +94,8 @@ void Scratch::begin(State settings) const {
   run("jitcast_begin", 1, state(), settings);
 }
 
-void Scratch::finish(Pass pass) const {
+void Scratch::finish(Pass pass, bool holds_sums) const {
+  if (holds_sums) run("jitcast_check_held", room_.slots, state());
   if (pass == Pass::Replay) run("jitcast_check", room_.threads, state());
   run("jitcast_finish", room_.slots, state());
 }

@@ -44,7 +44,7 @@ class Scratch {
   /// Clears what a pass fills. `settings` lacks the arrays and their sizes.
   void begin(deterministic::State settings) const;
   /// Gives the targets their values, or undoes the pass.
-  void finish(deterministic::Pass pass) const;
+  void finish(deterministic::Pass pass, bool holds_sums) const;
   /// After a counting pass that ended as `counted`, gives each claim its offset.
   void plan(const deterministic::State& counted, Word threads_of_block) const;
   /// These two wait for the stream.

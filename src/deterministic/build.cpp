@@ -103,7 +103,7 @@ void run_pass(const Unit& unit, ArtifactData& artifact) {
   std::optional<ptx::Module> runtime;
   if (std::any_of(surveys.begin(), surveys.end(), [](const Survey& it) { return it.about.is_rewritten; }))
     runtime.emplace(runtime_for(unit)->image);
-  artifact.image = rewrite(module, surveys, runtime ? &*runtime : nullptr, mode.keeps_lines);
+  artifact.image = rewrite(module, surveys, runtime ? &*runtime : nullptr, mode);
   if (unit.output == Output::Cubin) assemble(unit, mode.assembler_options, artifact);
 }
 

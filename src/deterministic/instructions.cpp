@@ -29,7 +29,7 @@ Role role_of_access(const Statement& statement) {
   if (address_index(statement) + (name == "ld" ? 0 : 1) >= statement.operands.size())
     ptx::unreadable(statement.tokens.front().line, "an operand is missing");
   if (is_atomic) return Role::Atomic;
-  if (has_any(statement, {"nc", "local", "param", "const"})) return Role::Other;
+  if (has_any(statement, {"local", "param", "const"})) return Role::Other;
   return name == "ld" ? Role::Load : Role::Store;
 }
 
@@ -66,9 +66,7 @@ Role role_of(const Statement& statement) {
 }
 
 bool synchronizes(const Statement& statement) {
-  // All threads of a block pass an aligned barrier at the same place, and so after the same code.
-  if (statement.name() == "barrier") return !statement.has("aligned");
-  return is_any(statement.name(), {"fence", "membar", "mbarrier"}) || statement.has("warp") ||
+  return is_any(statement.name(), {"fence", "membar", "bar", "barrier", "mbarrier"}) ||
          (role_of(statement) == Role::Load &&
           has_any(statement, {"volatile", "relaxed", "acquire", "cv", "mmio"}));
 }
@@ -96,7 +94,10 @@ std::size_t callee_index(const Statement& call) {
 Verdict verdict_on(const Statement& atomic, bool is_result_used) {
   if (role_of(atomic) == Role::OpaqueAtomic)
     return {0, "reductions on surfaces, on several devices or in the background are not supported"};
-  if (atomic.has("cas")) return {0, "a compare-and-swap depends on which thread comes first"};
+  if (atomic.has("cas"))
+    return {0,
+            "a compare-and-swap depends on which thread comes first; for a min or max, call atomicMin or "
+            "atomicMax"};
   if (atomic.has("exch")) return {0, "an exchange depends on which thread comes last"};
   if (has_any(atomic, {"f16", "f16x2", "bf16", "bf16x2", "v2", "v4", "v8"}))
     return {0, "half precision and vectors are not supported; use float or double"};

@@ -12,7 +12,7 @@ enum class Role {
   Other,
   Atomic,
   OpaqueAtomic,  ///< It has no single address.
-  Load,          ///< From memory that may be global or shared, and may change.
+  Load,          ///< From memory that may be global or shared.
   Store,
   Fence,
   BlockBarrier,

@@ -65,14 +65,14 @@ std::string head_of(const Item& function, std::string_view name, bool adds_state
 
 class Writer {
  public:
-  Writer(const ptx::Module& module, bool keeps_lines) : module_(module), keeps_lines_(keeps_lines) {}
+  Writer(const ptx::Module& module, const Determinism& mode) : module_(module), mode_(mode) {}
 
   [[nodiscard]] std::string take() { return std::move(text_); }
 
   /// A function gets `head` in place of its own.
   void copy(const Item& item, std::string_view head) {
     if (!item.is_defined()) {
-      if (keeps_lines_ || !(item.is(".file") || item.is(".section"))) line("{}", text_of(item.tokens));
+      if (mode_.keeps_lines || !(item.is(".file") || item.is(".section"))) line("{}", text_of(item.tokens));
       return;
     }
     line("{}\n{{", head);
@@ -98,7 +98,7 @@ class Writer {
       if (!function->is_kernel) line("{};", head(function));
     }
     for (const Item* function : survey.functions) {
-      line("{}\n{{\n{}", head(function), Prologue);
+      line("{}\n{}{{\n{}", head(function), register_limit(*function), Prologue);
       add_body(*function, survey);
       line("}}\n");
     }
@@ -111,12 +111,23 @@ class Writer {
     text_ += '\n';
   }
 
+  /// Left alone, the hooks would take more registers than a block of 1,024 threads has.
+  [[nodiscard]] std::string_view register_limit(const Item& function) const {
+    const auto is_limit = [](const std::string& it) { return it.find("maxrregcount") != std::string::npos; };
+    const bool has_own =
+        ptx::mentions(function.head, ".maxntid") || ptx::mentions(function.head, ".reqntid") ||
+        ptx::mentions(function.head, ".maxnreg") ||
+        std::any_of(mode_.assembler_options.begin(), mode_.assembler_options.end(), is_limit);
+    return function.is_kernel && !has_own ? ".maxnreg 64\n" : "";
+  }
+
   [[nodiscard]] std::string name_of_copy(std::string_view name) const {
     return fmt::format("__jitcast_{}_{}", kernels_, name);
   }
 
   void copy(const Statement& statement) {
-    if (keeps_lines_ || statement.kind != Statement::Kind::Location) line("{}", text_of(statement.tokens));
+    if (mode_.keeps_lines || statement.kind != Statement::Kind::Location)
+      line("{}", text_of(statement.tokens));
   }
 
   void add_body(const Item& function, const Survey& survey) {
@@ -224,7 +235,7 @@ class Writer {
   }
 
   const ptx::Module& module_;
-  bool keeps_lines_;
+  const Determinism& mode_;
   std::string text_;
   std::vector<ptx::Names> scopes_;
   bool has_carries_ = false;
@@ -235,12 +246,12 @@ class Writer {
 }  // namespace
 
 std::string rewrite(const ptx::Module& module, const std::vector<Survey>& surveys, const ptx::Module* runtime,
-                    bool keeps_lines) {
+                    const Determinism& mode) {
   std::map<std::string_view, const DeterministicKernel*> rewritten;
   for (const Survey& it : surveys) {
     if (it.about.is_rewritten) rewritten[it.about.symbol] = &it.about;
   }
-  Writer writer(module, keeps_lines);
+  Writer writer(module, mode);
   for (const Item& item : module.items()) {
     const auto found = item.is_kernel ? rewritten.find(item.name->text) : rewritten.end();
     if (found == rewritten.end()) {

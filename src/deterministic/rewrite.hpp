@@ -9,6 +9,6 @@ namespace jitcast::deterministic {
 
 /// `module` with each kernel as its survey says. If any is rewritten, the functions of `runtime` are added.
 std::string rewrite(const ptx::Module& module, const std::vector<Survey>& surveys, const ptx::Module* runtime,
-                    bool keeps_lines);
+                    const Determinism& mode);
 
 }  // namespace jitcast::deterministic

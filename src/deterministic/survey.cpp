@@ -239,14 +239,17 @@ class Surveyor {
                                        : "jitcast_fold",
               When::Instead, flags};
     }
-    if (step.role == Role::BlockBarrier) return {"jitcast_barrier", When::After, about.uses_shared ? 1U : 0U};
+    if (step.role == Role::BlockBarrier)
+      return {about.uses_shared ? "jitcast_settle" : "jitcast_barrier", When::After};
     if (step.role == Role::Exchange) return {"jitcast_exchange", When::After};
     if (step.role == Role::Call && step.callee() == "vprintf") return {"jitcast_rehearses", When::AsGuard};
     if (step.role != Role::Load && step.role != Role::Store && step.role != Role::Atomic) return {};
     const bool is_shared = step.statement->has("shared");
-    const bool watches = step.may_follow_atomic && (!is_shared || about.uses_shared);
     const bool polls = step.role == Role::Atomic || synchronizes(*step.statement);
     const bool writes = step.role != Role::Load;
+    // A sum takes effect after every store, but each claim on a counter reads it at once.
+    const bool watches =
+        (step.may_follow_atomic || (writes && about.counts)) && (!is_shared || about.uses_shared);
     if (!watches && !polls && (!writes || is_shared)) return {};
     return {"jitcast_access", When::Before,
             (watches ? Watch : 0U) | (writes ? Journal : 0U) | (polls ? Poll : 0U)};

@@ -104,6 +104,16 @@ TEST_F(ExactCounter, BlockClaimsBeforeABarrierComeBeforeThoseAfterIt) {
       trial, expected);
 }
 
+TEST_F(ExactCounter, MayBeSetBeforeABarrierButNotAmongItsClaims) {
+  const Trial<int> trial{{1, 4}, std::vector<int>(5), std::vector<int>(500, 1)};
+  const std::string sets =
+      "if (i == 3) { int sum = 0; for (int n = 0; n < 500; ++n) sum += in[n]; *out = sum; }";
+  const std::string claims = "\nout[1 + i] = atomicAdd(out, 1);";
+  expect_cured(kernel("int", sets + "__syncthreads();" + claims), trial, {504, 500, 501, 502, 503});
+  if (!on_stand_in()) return;  // On a GPU the other threads may wait for that one.
+  expect_undone(exact(kernel("int", sets + claims)), trial, "k.cu:1: it overwrites the target");
+}
+
 TEST_F(ExactCounter, ServesThousandsOfThreadsAndCounters) {
   const Trial<int> trial{{45, 100}, std::vector<int>(37 + 4500)};
   EXPECT_EQ(trial.run(exact(kernel("int", "out[37 + i] = atomicAdd(&out[i * i % 37], 1 + i % 3);"))),

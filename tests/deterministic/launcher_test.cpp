@@ -99,7 +99,8 @@ TEST_F(ExactLauncher, ScratchGrowsUpToItsLimit) {
   for (int launch = 0; launch < 2; ++launch) {
     trial.shape.scratch_limit = 50'000;
     expect_undone(program, trial, "and the limit is 50000; nothing has changed");
-    trial.shape.scratch_limit = cuda::Launch().scratch_limit;
+    // The first of these is enough only if the table fills it, and is then nearly full.
+    trial.shape.scratch_limit = launch == 0 ? 200'000 : cuda::Launch().scratch_limit;
     EXPECT_EQ(trial.run(program), expected);
   }
 }
@@ -107,6 +108,7 @@ TEST_F(ExactLauncher, ScratchGrowsUpToItsLimit) {
 TEST_F(ExactLauncher, UseOfAPendingTargetIsDetectedAndUndone) {
   const std::map<std::string, std::string> cases{
       {"out[2] = out[(int)in[i]];", "k.cu:2: it reads the target of an atomic"},
+      {"__syncthreads(); out[2] = __ldg(out);", "k.cu:2: it reads the target of an atomic"},
       {"out[(int)in[i]] = 5;", "k.cu:2: it overwrites the target of an atomic"},
       {"atomicMax(out, 7.0f);", "atomics of different kinds or sizes have one target"},
       {"atomicAdd((double*)out, 1.0);", "atomics of different kinds or sizes have one target"},
@@ -117,6 +119,13 @@ TEST_F(ExactLauncher, UseOfAPendingTargetIsDetectedAndUndone) {
     SCOPED_TRACE(text);
     expect_undone(exact(kernel("float", "out[8 + i] += 1; atomicAdd(out, 1.0f);\n" + text)), trial, message);
   }
+}
+
+TEST_F(ExactLauncher, ReadThatABarrierPutsAfterAnAtomicIsDetectedWhereverItStands) {
+  const std::string body = R"(
+    if (i < 32) { __syncthreads(); if (i == 0) out[1] = out[0]; } else atomicAdd(out, in[0]);)";
+  expect_undone(exact(kernel("float", body)), Trial<float>{{1, 64}, {0, 0}, {1}},
+                "k.cu:2: it reads the target");
 }
 
 TEST_F(ExactLauncher, ReadBeforeTheAtomicSeesTheStartInAnyOrder) {
@@ -185,7 +194,7 @@ TEST_F(ExactLauncher, HeldSumsOfSeveralLaunchesAreRoundedOnce) {
 }
 
 TEST_F(ExactLauncher, HeldSumsRefuseWhatTheyCouldNotKeepExact) {
-  const DeviceArray<double> out(std::vector<double>(2));
+  const DeviceArray<double> out(std::vector<double>(3));
   const DeviceArray<float> in(three.in);
   cuda::ExactSums held;
   held.hold(out.data(), 2);
@@ -195,7 +204,9 @@ TEST_F(ExactLauncher, HeldSumsRefuseWhatTheyCouldNotKeepExact) {
     it.launch("k", {.sums = &held}, out.data(), in.data());
   };
   EXPECT_THAT([&] { launch(load(adds)); }, refused("ExactSums needs a deterministic kernel"));
-  EXPECT_THAT([&] { launch(exact(adds)); }, refused("it adds floats to an array"));
+  const cuda::Program mistyped = exact(kernel("float", "out[4] = 1; atomicAdd(out, 1.0f);"));
+  EXPECT_THAT([&] { launch(mistyped); }, refused("ExactSums holds as another type"));
+  EXPECT_THAT(values_of(out, 3), ElementsAre(0, 0, 0));
   for (int at = 0; at < 7; ++at) held.hold(in.data() + at, 1);
   EXPECT_THAT([&] { held.hold(in.data() + 7, 1); }, refused("more than 8 arrays"));
 }

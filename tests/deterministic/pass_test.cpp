@@ -115,14 +115,21 @@ TEST_F(Pass, RealCodeAssemblesWithEachOption) {
   }
 }
 
-TEST_F(Pass, KernelOfTheOtherModeKeepsItsMachineCode) {
-  const Request request =
+TEST_F(Pass, KernelOfTheOtherModeKeepsItsInstructions) {
+  Request request =
       kernel("atomicAdd(f, 1);",
-             "extern \"C\" __global__ void other(float* f) { atomicAdd(f, f[1] * f[2] + f[3]); }");
-  const auto code = [&](const Request& it) {
-    return machine_code(bytes_of(get_anew(it).artifact())).at(".text.other");
+             "extern \"C\" __global__ void other(float* f) { atomicAdd(f, f[1] / f[2] + f[3]); }");
+  const auto instructions = [&](Request& it) {
+    const std::string text = bytes_of(get_anew(it.output(Output::Ptx)).artifact());
+    const ptx::Module module(text);
+    std::vector<std::string> all;
+    for (const ptx::Statement& statement : module.function("other")->body)
+      all.emplace_back(ptx::text_of(statement.tokens));
+    return all;
   };
-  EXPECT_EQ(code(Request(request).deterministic_kernels({"k"})), code(Request(request).deterministic(false)));
+  const std::vector<std::string> plain = instructions(request.deterministic(false));
+  EXPECT_THAT(plain, testing::Contains(HasSubstr("atom.global.add.f32")));
+  EXPECT_EQ(instructions(request.deterministic_kernels({"k"})), plain);
 }
 
 TEST_F(Pass, AllowanceCountsOnlyWithTheModeOn) {
@@ -162,6 +169,23 @@ TEST(Tokens, SkipCommentsAndKeepStrings) {
 
 using Prewarmed = WithProgram;
 
+TEST_F(Prewarmed, DeterministicKernelHasRegistersForTheLargestBlock) {
+  write("k.cu", R"(extern "C" __global__ void k(float* f, int* n) {
+      __shared__ float near;
+      atomicAdd(&near, 1);
+      __syncthreads();
+      atomicAdd(f + atomicAdd(n, 1), near);
+    })");
+  for (const char* arch : {"sm_80", "sm_90", "sm_120"}) {
+    const std::string fingerprint =
+        Cache().get(from_file("k.cu").arch(arch).deterministic(true)).fingerprint();
+    std::map<std::string, int> registers;
+    const Json shown = json_of({"show", fingerprint});
+    for (const Json& it : shown["kernels"]) registers[it["symbol"]] = it["registers"];
+    EXPECT_LE(registers.at("__jitcast_exact_k"), 64) << arch;
+  }
+}
+
 TEST_F(Prewarmed, DeterministicKernelShowsItsSites) {
   write("k.cu", R"(__global__ void a(float* f, int* n) {
       atomicAdd(f, 1);
@@ -170,7 +194,7 @@ TEST_F(Prewarmed, DeterministicKernelShowsItsSites) {
     }
     __global__ void b(float* f) { atomicAdd(f, 1); })");
   write("k.toml",
-        "version = 1\n[[kernel]]\nsource = 'k.cu'\narch = 'sm_90'\ndeterministic = "
+        "[[kernel]]\nsource = 'k.cu'\narch = 'sm_90'\ndeterministic = "
         "['a']\nallow_nondeterminism = true\n");
   const Ran warmed = jitcast({"warm", "k.toml"});
   ASSERT_EQ(warmed.status, 0) << warmed.err;

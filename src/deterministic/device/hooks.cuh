@@ -115,11 +115,16 @@ Word jitcast_exchange(State* state, void*, Word, unsigned, unsigned) {
   return 0;
 }
 
-/// After a barrier of the whole block. Targets in shared memory get their values here.
-Word jitcast_barrier(State* state, void*, Word, unsigned uses_shared, unsigned) {
+/// After a barrier of the whole block.
+Word jitcast_barrier(State* state, void*, Word, unsigned, unsigned) {
   jitcast_exchange(state, nullptr, 0, 0, 0);
   if (state->pass != Pass::Only) ++state->cursors[thread_in_grid()].phase;
-  if (uses_shared == 0) return 0;
+  return 0;
+}
+
+/// The same, and targets in shared memory get their values.
+Word jitcast_settle(State* state, void*, Word, unsigned, unsigned) {
+  jitcast_barrier(state, nullptr, 0, 0, 0);
   // If some threads have returned, no thread can tell which lists nobody else will take.
   const bool all_are_here = meet_and_count() == block_size();
   for (unsigned list = all_are_here ? thread_in_block() : 0; list < ListsOfBlock;

@@ -40,7 +40,7 @@ enum Duty : unsigned {
 
 enum class Pass : unsigned { Only, Counting, Replay };
 
-enum class Fault : unsigned { None, Full, Read, Written, Mixed, TooMany, Dependent };
+enum class Fault : unsigned { None, Full, Read, Written, Mixed, TooMany, Dependent, Mistyped };
 
 /// A location is a global address over 4, or this bit, a block, and an offset in its shared memory over 4.
 constexpr Word SharedLocation = Word{1} << 56U;
@@ -90,10 +90,17 @@ constexpr unsigned ListsOfBlock = 32;
 constexpr unsigned ScanChunk = 64;
 constexpr unsigned MostHeld = 8;
 
+/// Addresses whose sums the host takes.
+struct Held {
+  Word first;
+  Word end;
+  bool is_wide;
+};
+
 /// The hidden last parameter of a rewritten kernel points to one.
 struct State {
   Slot* table;
-  Word slots;  ///< A power of 2.
+  Word slots;
   Word most_probes;
   unsigned* lists;  ///< For each block, the heads of its lists of pending markers in shared memory.
   Cursor* cursors;  ///< For each thread.
@@ -101,7 +108,7 @@ struct State {
   Claim* claims;
   unsigned* lined_up;  ///< The indices of the claims, by thread and ordinal.
   Word most_claims;
-  Word held[MostHeld][2];  ///< The first and the end of each range of addresses whose sums the host takes.
+  Held held[MostHeld];
   Pass pass;
   bool can_undo;
   bool traps;  ///< Nobody will read `fault`.

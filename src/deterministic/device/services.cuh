@@ -7,10 +7,13 @@
 
 namespace jitcast::deterministic {
 
-inline bool is_held(const State& state, Word address) {
-  bool held = false;
-  for (const auto& range : state.held) held = held || (address >= range[0] && address < range[1]);
-  return held;
+/// Null unless `slot` is the marker of a sum that the host takes.
+inline const Held* holder_of(const State& state, const Slot& slot) {
+  if (slot.tag() != MarkerTag || (slot.value[0] & Sum) == 0) return nullptr;
+  for (const Held& it : state.held) {
+    if (slot.location() * 4 >= it.first && slot.location() * 4 < it.end) return &it;
+  }
+  return nullptr;
 }
 
 inline Word sort_key(const Claim& claim, SortKey key, Word threads_of_block) {
@@ -33,8 +36,16 @@ __global__ void jitcast_finish(Word count, const State* state) {
   if (state->fault != 0 || state->pass == Pass::Counting) {
     if (slot.tag() == JournalTag) restore(slot);
   } else if (slot.tag() == MarkerTag && slot.location() < SharedLocation) {
-    if ((slot.value[0] & Sum) == 0 || !is_held(*state, slot.location() * 4)) settle(*state, slot);
+    if (holder_of(*state, slot) == nullptr) settle(*state, slot);
   }
+}
+
+/// For each slot.
+__global__ void jitcast_check_held(Word count, State* state) {
+  if (thread_in_grid() >= count) return;
+  const Slot& slot = state->table[thread_in_grid()];
+  const Held* held = holder_of(*state, slot);
+  if (held != nullptr && held->is_wide != ((slot.value[0] & Wide) != 0)) report(*state, Fault::Mistyped, 0);
 }
 
 /// For each thread of a replay: it must have made all the claims that it made when they were counted.

@@ -41,19 +41,19 @@ inline void fail(State& state, Fault fault, unsigned place) {
   if (state.can_undo) leave();
 }
 
-inline Word first_probe(Word key) {
+inline Word first_probe(const State& state, Word key) {
   constexpr Word Golden = 0x9e3779b97f4a7c15;
   const Word mixed = key * Golden;
-  return (mixed ^ mixed >> 32U) * Golden >> 32U;
+  return ((mixed ^ mixed >> 32U) * Golden >> 32U) * state.slots >> 32U;
 }
 
 /// Null if there is none.
 inline Slot* find(const State& state, Word location, unsigned tag) {
   const Word key = location << TagBits | tag;
-  const Word first = first_probe(key);
+  Word at = first_probe(state, key);
 #pragma unroll 1
-  for (Word probe = 0; probe < state.most_probes; ++probe) {
-    Slot& slot = state.table[(first + probe) & (state.slots - 1)];
+  for (Word probe = 0; probe < state.most_probes; ++probe, at = at + 1 == state.slots ? 0 : at + 1) {
+    Slot& slot = state.table[at];
     const Word there = fresh(slot.key);
     if (there == key) return &slot;
     if (there == 0) break;
@@ -63,10 +63,10 @@ inline Slot* find(const State& state, Word location, unsigned tag) {
 
 inline Slot& find_or_add(State& state, Word location, unsigned tag) {
   const Word key = location << TagBits | tag;
-  const Word first = first_probe(key);
+  Word at = first_probe(state, key);
 #pragma unroll 1
-  for (Word probe = 0; probe < state.most_probes; ++probe) {
-    Slot& slot = state.table[(first + probe) & (state.slots - 1)];
+  for (Word probe = 0; probe < state.most_probes; ++probe, at = at + 1 == state.slots ? 0 : at + 1) {
+    Slot& slot = state.table[at];
     Word there = fresh(slot.key);
     if (there == 0) there = atomicCAS(&slot.key, 0, key);
     if (there == 0 || there == key) return slot;
