@@ -15,7 +15,7 @@ target_link_libraries(scale_smpi INTERFACE jitcast_internal PkgConfig::jitcast_s
 
 get_target_property(sources jitcast_mpi_objects SOURCES)
 list(FILTER sources INCLUDE REGEX "^mpi/")
-list(REMOVE_ITEM sources mpi/cache.cpp mpi/workshop.cpp)
+list(REMOVE_ITEM sources mpi/cache.cpp mpi/merge.cpp mpi/workshop.cpp)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_library(scale_collective OBJECT ${sources})
 set_target_properties(scale_collective PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
