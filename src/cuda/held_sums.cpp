@@ -103,12 +103,14 @@ void HeldSums::take(std::span<const Slot> table) {
 ExactSums::ExactSums() : held_(std::make_unique<HeldSums>()) {}
 ExactSums::~ExactSums() = default;
 
+// NOLINTBEGIN(readability-non-const-parameter): `apply` writes to them.
 void ExactSums::hold(float* array, std::size_t count) {
   add_array(*held_, {reinterpret_cast<Word>(array), count, {false}});
 }
 void ExactSums::hold(double* array, std::size_t count) {
   add_array(*held_, {reinterpret_cast<Word>(array), count, {true}});
 }
+// NOLINTEND(readability-non-const-parameter)
 
 void ExactSums::apply(CUstream_st* stream) {
   for (HeldArray& array : held_->arrays) apply_to(array, stream);

@@ -21,7 +21,7 @@ std::size_t word_length(std::string_view rest) {
   while (length < rest.size()) {
     if (rest.substr(length).starts_with("::")) {
       length += 2;
-    } else if (is_in_word(rest[length]) && !(is_directive && rest[length] == '.')) {
+    } else if (is_in_word(rest[length]) && (!is_directive || rest[length] != '.')) {
       ++length;
     } else {
       break;

@@ -8,15 +8,15 @@ class Deposit : public OnGpu {
  protected:
   static std::string checksums(int ranks, const Words& arguments = {}) {
     const ScopedVariable seed("STAND_IN_SEED", std::to_string(ranks).c_str());
-    const Ran ran = run(Words{JITCAST_MPIEXEC, "-n", std::to_string(ranks), JITCAST_DEPOSIT,
-                              JITCAST_SOURCE_DIR "/apps/examples/deposit/deposit.cu", "--particles", "600",
-                              "--cells", "8"} +
+    const Ran ran = run(Words{JITCAST_MPIEXEC, "-n", std::to_string(ranks), JITCAST_DEPOSIT, Kernel,
+                              "--particles", "600", "--cells", "8"} +
                         arguments + (on_stand_in() ? Words{"--ptx"} : Words{}));
     EXPECT_EQ(ran.status, 0) << ran.err;
     EXPECT_THAT(ran.out, HasSubstr(": passed"));
     return ran.out;
   }
 
+  static inline const std::string Kernel = JITCAST_SOURCE_DIR "/apps/examples/deposit/deposit.cu";
   ScopedVariable archive{"JITCAST_ARCHIVE", (dir / "archive").c_str()};
 };
 
