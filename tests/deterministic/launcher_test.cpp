@@ -147,6 +147,20 @@ TEST_F(ExactLauncher, AllowedKernelRunsAsItIsWritten) {
       beside, expected);
 }
 
+TEST_F(ExactLauncher, KernelThatCannotBeUndoneRunsOnce) {
+  const std::string body =
+      R"cu(atomicAdd(&out[i % 3], in[i]); asm volatile("bar.sync 1, 32;" ::: "memory");)cu";
+  expect_cured(kernel("float", body), three, sums);
+  const cuda::Program reads = exact(kernel("float", body + "if (i == 0) out[1] = out[0];"));
+  EXPECT_THAT([&] { static_cast<void>(three.run(reads)); }, refused("Its stores cannot be undone"));
+}
+
+TEST_F(ExactLauncher, TooManyBlocksWithSharedTargetsAreRefused) {
+  const cuda::Program program =
+      exact(kernel("float", "__shared__ float near; atomicAdd(&near, 1); __syncthreads(); *out = near;"));
+  expect_undone(program, Trial<float>{{(1 << 28) + 1, 1}, {0}}, "at most 2^28 blocks");
+}
+
 TEST_F(ExactLauncher, CarryFlagOutlastsAnAtomic) {
   const std::string body = R"cu(
     asm volatile("{ .reg .u32 t; add.cc.u32 t, %1, 1; red.add.u32 [%2], 1; addc.u32 %0, 0, 0; }"
@@ -156,6 +170,10 @@ TEST_F(ExactLauncher, CarryFlagOutlastsAnAtomic) {
 
 TEST_F(ExactLauncher, OnePassMayBeCapturedIntoAGraph) {
   EXPECT_EQ(twice_in_a_graph(exact(adds), three), reference_sums(sums, three.in));
+  cuda::ExactSums held;
+  Trial<float> holding = three;
+  holding.shape.sums = &held;
+  EXPECT_THAT([&] { twice_in_a_graph(exact(adds), holding); }, refused("ExactSums cannot be captured"));
   for (const char* body : {"\nout[1 + atomicAdd((int*)out, 1) % 2] = 1;",
                            "\nfor (int n = 0; n < in[0]; ++n) atomicAdd(out, in[n]);"}) {
     const cuda::Program program = exact(kernel("float", body));

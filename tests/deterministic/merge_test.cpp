@@ -20,7 +20,7 @@ class MergedSums : public OnGpuExactly {
       })")
                                 .define("Real", sizeof(Real) == 4 ? "float" : "double")
                                 .deterministic(true);
-    const cuda::Program program(mpi::Cache(MPI_COMM_WORLD, settings()).get(request));
+    const cuda::Program program(mpi::Cache(MPI_COMM_WORLD, settings()).get_all({request}).front().artifact());
     const DeviceArray<Real> out(start);
     const DeviceArray<Real> in(terms);
     const auto count = static_cast<int>(terms.size());
@@ -67,6 +67,9 @@ TEST_F(MergedSums, MisuseFailsOnEveryRank) {
   sums.hold(out.data(), 2);
   merging(sums, MPI_COMM_NULL, "MPI_COMM_NULL");
   mpi::merge(sums, MPI_COMM_WORLD);
+  const cuda::Program program = load(kernel("float", "atomicAdd(out, 1);").deterministic(true));
+  EXPECT_THAT([&] { program.launch("k", {.sums = &sums}, out.data(), out.data()); },
+              testing::ThrowsMessage<Error>(HasSubstr("apply them before the next launch")));
   if (rank > 0) sums.apply();
   merging(sums, MPI_COMM_WORLD, "merged already");
   sums.apply();

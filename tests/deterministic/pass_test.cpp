@@ -48,6 +48,9 @@ TEST_F(Pass, RefusesWithKernelPlaceAndReasonUnlessAllowed) {
       {kernel(
            "__shared__ float s; atomicAdd(&s, 1); asm volatile(\"bar.sync 1, 32;\" ::: \"memory\"); *f = s;"),
        "need barriers of the whole block"},
+      {kernel("atomicAdd(f, 1); __cluster_barrier_arrive();"), "clusters are not supported"},
+      {kernel("asm(\"sured.b.add.1d.u32.trap [%0, {%1}], %1;\" :: \"l\"(f), \"r\"(*n));"),
+       "reductions on surfaces"},
       {kernel("*(void**)f = malloc(atomicAdd(n, 1));"), "this cannot be undone"},
       {kernel("atomicAdd(f, 1); (*(void (**)())n)();"), "a call through a pointer"}};
   for (const auto& [request, reason] : cases) {
@@ -69,6 +72,10 @@ TEST_F(Pass, RefusesWhatItCannotSeeOrName) {
   EXPECT_THAT(error_of(get_anew(Request(adds).output(Output::LtoIr))), HasSubstr("not LTO-IR"));
   EXPECT_THAT(error_of(get_anew(Request(adds).deterministic_kernels({"k", "q"}))),
               HasSubstr("has no kernel q to make deterministic; it has k"));
+  EXPECT_THAT(error_of(get_anew(Request(adds).arch("sm_60"))), HasSubstr("needs sm_70 or later"));
+  Settings no_linker = settings();
+  no_linker.toolkit = JITCAST_COUNTING_TOOLKIT;
+  EXPECT_THAT(error_of(Cache(no_linker).get_all({adds}).front()), HasSubstr("has no libnvJitLink.so"));
   const Artifact ptx =
       get_anew(from_text("__device__ int f() { return 1; }").option("-rdc=true").output(Output::Ptx))
           .artifact();
