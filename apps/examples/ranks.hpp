@@ -2,8 +2,10 @@
 
 #include <mpi.h>
 
+#include <CLI/CLI.hpp>
 #include <cstdio>
 #include <exception>
+#include <optional>
 
 #include "device.hpp"
 
@@ -20,6 +22,16 @@ inline bool choose_device() {
   if (devices > 0) set_device(place % devices);
   MPI_Allreduce(MPI_IN_PLACE, &devices, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
   return devices > 0;
+}
+
+/// The exit status, if the program is to end after its help or an error. Only a rank that `speaks` prints
+/// those.
+inline std::optional<int> parse(CLI::App& app, int argc, char** argv, bool speaks) try {
+  app.parse(argc, argv);
+  return std::nullopt;
+} catch (const CLI::ParseError& error) {
+  if (speaks) app.exit(error);
+  return error.get_exit_code() == 0 ? 0 : 2;
 }
 
 /// Runs `work` between the start and the end of MPI. An exception on one rank ends them all.

@@ -1,7 +1,6 @@
 // Particle-to-grid deposition with compaction, with the same bits on any number of ranks.
 //
-//   mpirun -n 4 jitcast-deposit apps/examples/deposit/deposit.cu [--particles N] [--cells N] [--plain]
-//   [--ptx]
+//   mpirun -n 4 jitcast-deposit deposit.cu [--particles N] [--cells N] [--plain] [--ptx]
 //
 // Each rank has a stretch of the particles and a copy of the grid. --plain turns the deterministic mode off,
 // and the checksums then change with the ranks and from run to run.
@@ -112,7 +111,8 @@ int run(const Problem& problem, int rank, int ranks) {
   auto request = jitcast::Request::from_file(problem.source).arch(can_launch ? "native" : "sm_90");
   request.define("CELLS", problem.cells).deterministic(!problem.plain);
   if (problem.ptx) request.output(jitcast::Output::Ptx);
-  const jitcast::Artifact artifact = jitcast::mpi::Cache(MPI_COMM_WORLD).get(request);
+  jitcast::mpi::Cache cache(MPI_COMM_WORLD);
+  const jitcast::Artifact artifact = cache.get_all({request}).front().artifact();
   if (!can_launch) {
     if (rank == 0) {
       std::printf(
@@ -138,12 +138,7 @@ int parse_and_run(int argc, char** argv) {
   app.add_option("--cells", problem.cells, "Along each side")->check(CLI::Range(1, 16384));
   app.add_flag("--plain", problem.plain, "Without the deterministic mode");
   app.add_flag("--ptx", problem.ptx, "Load PTX and not a cubin");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    if (rank == 0) app.exit(error);
-    return error.get_exit_code() == 0 ? 0 : 2;
-  }
+  if (const std::optional<int> status = example::parse(app, argc, argv, rank == 0)) return *status;
   return run(problem, rank, ranks);
 }
 

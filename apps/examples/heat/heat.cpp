@@ -180,14 +180,11 @@ int parse_and_run(int argc, char** argv) {
   app.add_option("--order", problem.order, "Of the stencil")->check(CLI::IsMember({2, 4, 6}));
   app.add_option("--steps", problem.steps, "In time")->check(CLI::Range(0, 1'000'000'000));
   app.add_flag("--ptx", problem.ptx, "Load PTX and not a cubin");
-  try {
-    app.parse(argc, argv);
+  app.callback([&] {
     if (problem.cells / ranks < problem.radius())
       throw CLI::ValidationError("--cells", "too few to give each rank a halo's worth of rows");
-  } catch (const CLI::ParseError& error) {
-    if (rank == 0) app.exit(error);
-    return error.get_exit_code() == 0 ? 0 : 2;
-  }
+  });
+  if (const std::optional<int> status = example::parse(app, argc, argv, rank == 0)) return *status;
   return run(problem, rank == 0);
 }
 
