@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <filesystem>
 #include <random>
 
 #include "../examples/device.hpp"
 #include "core/clock.hpp"
-#include "core/file.hpp"
+#include "folder.hpp"
 #include "jitcast/cache.hpp"
 #include "jitcast/cuda.hpp"
 #include "median.hpp"
@@ -84,29 +83,22 @@ void measure(int rounds, int count, Output output, const Settings& settings) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  std::filesystem::path archive;
-  int status = 0;
-  try {
-    int rounds = 21;
-    int count = 1'000'000;
-    bool ptx = false;
-    CLI::App app("Times kernels with atomics, plain and deterministic.");
-    app.add_option("rounds", rounds)->check(CLI::Range(1, 100'000));
-    app.add_option("--atomics", count, "In each launch")->check(CLI::Range(1, 1'000'000'000));
-    app.add_flag("--ptx", ptx, "Load PTX and not a cubin");
-    CLI11_PARSE(app, argc, argv);
-    if (example::device_count() == 0) {
-      std::puts("skipped: there is no CUDA driver or no device");
-      return 0;
-    }
-    archive = std::filesystem::temp_directory_path() / ("jitcast-atomics-bench-" + nonce());
-    measure(rounds, count, ptx ? Output::Ptx : Output::Cubin, {.archive = archive});
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    status = 1;
+int main(int argc, char** argv) try {
+  int rounds = 21;
+  int count = 1'000'000;
+  bool ptx = false;
+  CLI::App app("Times kernels with atomics, plain and deterministic.");
+  app.add_option("rounds", rounds)->check(CLI::Range(1, 100'000));
+  app.add_option("--atomics", count, "In each launch")->check(CLI::Range(1, 1'000'000'000));
+  app.add_flag("--ptx", ptx, "Load PTX and not a cubin");
+  CLI11_PARSE(app, argc, argv);
+  if (example::device_count() == 0) {
+    std::puts("skipped: there is no CUDA driver or no device");
+    return 0;
   }
-  std::error_code ignored;
-  std::filesystem::remove_all(archive, ignored);
-  return status;
+  const TemporaryFolder archive;
+  measure(rounds, count, ptx ? Output::Ptx : Output::Cubin, {.archive = archive.path});
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

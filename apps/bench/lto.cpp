@@ -6,13 +6,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <functional>
 #include <vector>
 
 #include "core/clock.hpp"
-#include "core/file.hpp"
 #include "direct.hpp"
+#include "folder.hpp"
 #include "jitcast/cache.hpp"
 #include "median.hpp"
 
@@ -77,23 +76,16 @@ void measure(int rounds, const Settings& settings) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const int rounds = argc == 1 ? 15 : std::atoi(argv[1]);
   if (argc > 2 || rounds < 1) {
     std::fputs("usage: jitcast-lto-bench [ROUNDS]\n", stderr);
     return 2;
   }
   ::setenv("CUDA_CACHE_DISABLE", "1", 1);  // With a driver, the tools have a cache of their own.
-  std::filesystem::path archive;
-  int status = 0;
-  try {
-    archive = std::filesystem::temp_directory_path() / ("jitcast-lto-bench-" + nonce());
-    measure(rounds, {.archive = archive});
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    status = 1;
-  }
-  std::error_code ignored;
-  std::filesystem::remove_all(archive, ignored);
-  return status;
+  const TemporaryFolder archive;
+  measure(rounds, {.archive = archive.path});
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -8,8 +8,8 @@
 #include <filesystem>
 
 #include "core/clock.hpp"
-#include "core/file.hpp"
 #include "direct.hpp"
+#include "folder.hpp"
 #include "jitcast/cache.hpp"
 #include "median.hpp"
 
@@ -73,9 +73,8 @@ void measure(int rounds, const std::filesystem::path& folder) {
 
 int main(int argc, char** argv) try {
   ::setenv("CUDA_CACHE_DISABLE", "1", 1);  // With a driver, NVRTC has a cache of its own.
-  const std::filesystem::path folder = std::filesystem::temp_directory_path() / ("jitcast-" + nonce());
-  measure(argc > 1 ? std::max(1, std::stoi(argv[1])) : 3, folder);
-  std::filesystem::remove_all(folder);
+  const TemporaryFolder folder;
+  measure(argc > 1 ? std::max(1, std::stoi(argv[1])) : 3, folder.path);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

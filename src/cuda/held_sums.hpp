@@ -37,7 +37,7 @@ struct HeldSums {
 
   static HeldSums& of(ExactSums& sums) { return *sums.held_; }
 
-  /// Takes the sums for the held arrays from the table of a launch. Throws Error.
+  /// Takes the sums for the held arrays from the table of a launch.
   void take(std::span<const deterministic::Slot> table);
 };
 

@@ -94,7 +94,7 @@ class Program::State {
     check_arguments(found, arguments);
     check_sums(found, shape);
     std::vector<void*> values;
-    values.reserve(arguments.size() + 1);
+    values.reserve(arguments.size());
     for (const Argument& it : arguments) values.push_back(const_cast<void*>(it.value));
     if (!found.hints) return queue(found, shape, values);
 

@@ -58,7 +58,6 @@ Role role_of(const Statement& statement) {
   if (name == "activemask") return Role::ActiveMask;
   if (is_any(name, {"mapa", "clusterlaunchcontrol"})) return Role::Cluster;
   if (name == "call") return Role::Call;
-  if (is_any(name, {"bra", "brx"})) return Role::Branch;
   const bool is_final =
       is_any(name, {"sust", "mbarrier", "multimem", "tensormap", "discard", "griddepcontrol", "wmma", "mma",
                     "wgmma", "tcgen05", "ldmatrix", "stmatrix", "movmatrix", "setmaxnreg"});

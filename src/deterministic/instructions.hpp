@@ -22,7 +22,6 @@ enum class Role {
   Cluster,
   Final,  ///< It cannot be undone, or must not miss a thread that has left.
   Call,
-  Branch,
 };
 
 Role role_of(const ptx::Statement& statement);

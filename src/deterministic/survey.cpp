@@ -111,8 +111,7 @@ class Surveyor {
       if (step.is_site()) add_site(step, obstacle);
     }
     if (site == nullptr) about.sites.push_back({culprit->place, "call", "left", obstacle});
-    about.is_rewritten =
-        culprit == nullptr && first([](const Step& it) { return it.verdict.flags != 0; }) != nullptr;
+    about.is_rewritten = culprit == nullptr && treats_any();
     about.has_plain = about.is_rewritten && allows;
     if (about.is_rewritten) add_hooks();
     return std::move(survey_);
@@ -127,6 +126,10 @@ class Surveyor {
 
   [[nodiscard]] const Step* first_with(Role role) const {
     return first([&](const Step& it) { return it.role == role; });
+  }
+
+  [[nodiscard]] bool treats_any() const {
+    return first([](const Step& it) { return it.verdict.flags != 0; }) != nullptr;
   }
 
   [[nodiscard]] const Step* first_counter() const {
@@ -186,7 +189,7 @@ class Surveyor {
     if (const Step* call = unseen_call())
       return {call, "the code behind a call through a pointer, or into another module, cannot be seen"};
     if (has_item(".target", "debug")) return {site, "under -G (device_debug) every result looks used"};
-    if (first([](const Step& it) { return it.verdict.flags != 0; }) == nullptr) return {};
+    if (!treats_any()) return {};
     if (const Step* step = first_with(Role::ActiveMask))
       return {step, "which threads of a warp are active together differs from run to run"};
     if (const Step* step = first_with(Role::Cluster))
