@@ -11,7 +11,7 @@ namespace {
 
 std::string about(const ArtifactData& artifact) {
   const Provenance& made = artifact.provenance;
-  Json json({{"format", FormatVersion},
+  Json json({{"format", EntryFormat.written},
              {"fingerprint", artifact.fingerprint.hex()},
              {"name", artifact.label},
              {"arch", artifact.arch},

@@ -9,8 +9,8 @@
 #include <iterator>
 #include <utility>
 
+#include "archive/format.hpp"
 #include "archive/names.hpp"
-#include "archive/user_block.hpp"
 #include "core/file.hpp"
 
 namespace jitcast {
@@ -51,7 +51,7 @@ std::uint32_t today() {
 }
 
 std::string encode_use(const LastUse& days, std::string_view remark) {
-  std::string text = fmt::format("{}{}{}{}\n", Magic, FormatVersion, remark.empty() ? "" : " ", remark);
+  std::string text = fmt::format("{}{}{}{}\n", Magic, UseFormat.written, remark.empty() ? "" : " ", remark);
   for (const auto& [fingerprint, day] : days) {
     fmt::format_to(std::back_inserter(text), "{} {}\n", fingerprint.hex(), day);
   }
@@ -61,9 +61,7 @@ std::string encode_use(const LastUse& days, std::string_view remark) {
 void decode_use(std::string_view text, const Digest& name, LastUse& days) {
   if (Digest::of(text) != name || !text.starts_with(Magic)) throw BadFile::damaged("it fails its checksum");
   std::string_view header = take_until('\n', text).substr(Magic.size());
-  if (const std::uint32_t version = number_in(take_until(' ', header)); version != FormatVersion) {
-    throw BadFile::newer(version);
-  }
+  UseFormat.check(number_in(take_until(' ', header)));
   while (!text.empty()) {
     std::string_view line = take_until('\n', text);
     const std::optional<Fingerprint> fingerprint = Digest::from_hex(take_until(' ', line));

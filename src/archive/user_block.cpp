@@ -13,15 +13,12 @@ constexpr std::size_t KindAt = 12;
 constexpr std::size_t FieldsAt = 16;
 constexpr std::size_t ChecksumAt = UserBlockSize - sizeof(Digest);
 
+FileFormat format_of(FileKind kind) { return kind == FileKind::Pack ? PackFormat : EntryFormat; }
+
 }  // namespace
 
-BadFile BadFile::newer(std::uint64_t version) {
-  return {Trouble::NewerFormat,
-          fmt::format("has format {}, and this jitcast reads format {}", version, FormatVersion)};
-}
-
 std::string make_user_block(FileKind kind, std::string_view fields) {
-  std::string bytes = std::string(Magic).append(encode(FormatVersion, kind)).append(fields);
+  std::string bytes = std::string(Magic).append(encode(format_of(kind).written, kind)).append(fields);
   bytes.resize(ChecksumAt);
   return bytes += encode(Digest::of(bytes));
 }
@@ -32,8 +29,7 @@ std::string_view checked_fields(FileKind kind, std::string_view bytes) {
       Digest::of(bytes.substr(0, ChecksumAt)) != decode<Digest>(bytes.substr(ChecksumAt))) {
     throw BadFile::damaged("its header fails its checksum");
   }
-  const auto version = decode<std::uint32_t>(bytes.substr(VersionAt));
-  if (version != FormatVersion) throw BadFile::newer(version);
+  format_of(kind).check(decode<std::uint32_t>(bytes.substr(VersionAt)));
   if (decode<FileKind>(bytes.substr(KindAt)) != kind) {
     throw BadFile::damaged(kind == FileKind::Pack ? "it is not a pack" : "it is not an entry");
   }

@@ -7,8 +7,8 @@
 #include <chrono>
 #include <set>
 
+#include "archive/format.hpp"
 #include "archive/names.hpp"
-#include "archive/user_block.hpp"
 #include "core/file.hpp"
 
 namespace jitcast::upkeep {

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include "archive/format.hpp"
 #include "archive/names.hpp"
-#include "archive/user_block.hpp"
 #include "core/file.hpp"
 
 namespace jitcast::upkeep {

@@ -6,13 +6,14 @@
 #include "core/json.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
+#include "support/paths.hpp"
 #include "support/samples.hpp"
 #include "upkeep/uses.hpp"
 
 namespace jitcast::test {
 namespace {
 
-const fs::path Fixture = JITCAST_SOURCE_DIR "/tests/archive/format-1";
+const fs::path Fixture = in_source("tests/archive/format-1");
 
 /// The SHA-256 of each image.
 const std::map<std::string, std::string> Images{
@@ -50,11 +51,11 @@ TEST_F(FormatOne, OpensWholeBeforeAndAfterUpkeep) {
     EXPECT_THAT(problems_in(archive), testing::IsEmpty());
     for (const auto& [fingerprint, image] : Images) {
       EXPECT_EQ(
-          run({JITCAST_PROGRAM, "extract", fingerprint, "-o", dir / "image", "--archive", archive}).status,
+          run({built("jitcast"), "extract", fingerprint, "-o", dir / "image", "--archive", archive}).status,
           0);
       expect_image(fingerprint);
       const Json shown =
-          Json::parse(run({JITCAST_PROGRAM, "show", fingerprint, "--json", "--archive", archive}).out);
+          Json::parse(run({built("jitcast"), "show", fingerprint, "--json", "--archive", archive}).out);
       EXPECT_EQ(shown["lowered_names"]["store<int>"], "_Z5storeIiEvPT_");
     }
     upkeep::Tour tour(folder);
@@ -79,6 +80,16 @@ TEST_F(FormatOne, H5dumpReadsEveryKernel) {
     EXPECT_NE(entries.find(entry), std::string::npos);
     expect_h5dump_reads(write(dir / "entry.h5", entry), row.fingerprint.hex());
   }
+}
+
+TEST(Formats, ReaderOfALaterFormatTakesEveryEarlierOne) {
+  const auto is = [](Trouble trouble) {
+    return testing::Throws<BadFile>(testing::Property(&BadFile::trouble, trouble));
+  };
+  constexpr FileFormat third{3};
+  for (const std::uint32_t found : {1U, 2U, 3U}) EXPECT_NO_THROW(third.check(found));
+  EXPECT_THAT([&] { third.check(4); }, is(Trouble::NewerFormat));
+  EXPECT_THAT([&] { third.check(0); }, is(Trouble::Damaged));
 }
 
 }  // namespace
