@@ -5,6 +5,9 @@ list(JOIN version . version)
 project(jitcast VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "Compile each CUDA kernel once per MPI job, and keep it for the next")
 
+# Raise this when a binary that was built with a release's headers could no longer run. tests/release tells.
+set(jitcast_soname 0)
+
 include(CMakeDependentOption)
 option(JITCAST_MPI "Build jitcast::mpi, and let `jitcast warm` use MPI" ON)
 option(JITCAST_PROGRAM "Build the jitcast program, which needs HDF5 and CLI11" ${PROJECT_IS_TOP_LEVEL})
@@ -39,6 +42,15 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>) # It fires inside std::string.
 endif()
+
+# For precompiled headers. The linters see the code without those, and so notice a missing include.
+set(jitcast_common_headers <algorithm> <chrono> <filesystem> <functional> <future> <map> <memory> <mutex> <optional>
+  <set> <span> <string> <thread> <unordered_map> <vector> <fmt/format.h> <fmt/ranges.h>)
+function(jitcast_precompile_headers target)
+  if(NOT CMAKE_BUILD_TYPE MATCHES Rel AND NOT CMAKE_CONFIGURATION_TYPES) # They save an optimized build no time.
+    target_precompile_headers(${target} PRIVATE ${jitcast_common_headers})
+  endif()
+endfunction()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)

@@ -5,6 +5,7 @@ add_library(jitcast_commands OBJECT
   jitcast/warm.cpp jitcast/workers.cpp)
 target_compile_definitions(jitcast_commands PRIVATE JITCAST_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jitcast_commands PUBLIC jitcast_upkeep PRIVATE CLI11::CLI11)
+jitcast_precompile_headers(jitcast_commands)
 
 if(JITCAST_MPI)
   add_executable(jitcast_cli jitcast/with_mpi.cpp jitcast/world.cpp)

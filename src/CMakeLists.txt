@@ -17,6 +17,7 @@ function(jitcast_add_libraries name alias)
   set_target_properties(${name}_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${name}_objects PRIVATE -fno-semantic-interposition)
   target_link_libraries(${name}_objects PRIVATE jitcast_internal)
+  jitcast_precompile_headers(${name}_objects)
   add_library(${name} SHARED $<TARGET_OBJECTS:${name}_objects>)
   add_library(${name}_static STATIC $<TARGET_OBJECTS:${name}_objects>)
   foreach(kind "" _static)
@@ -28,7 +29,7 @@ function(jitcast_add_libraries name alias)
   endforeach()
   set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
   set_target_properties(${name} PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
+    VERSION ${PROJECT_VERSION} SOVERSION ${jitcast_soname} LINK_DEPENDS ${exports})
   target_link_options(${name} PRIVATE "LINKER:--version-script=${exports}")
 endfunction()
 
@@ -47,7 +48,7 @@ jitcast_add_libraries(jitcast jitcast
   deterministic/build.cpp deterministic/instructions.cpp deterministic/places.cpp deterministic/ptx.cpp
   deterministic/rewrite.cpp deterministic/survey.cpp deterministic/tokens.cpp
   driver/driver.cpp cuda/exact_launch.cpp cuda/held_sums.cpp cuda/program.cpp cuda/scratch.cpp
-  archive/archive.cpp archive/claims.cpp archive/entry.cpp archive/folder.cpp
+  archive/archive.cpp archive/claims.cpp archive/entry.cpp archive/folder.cpp archive/format.cpp
   archive/hdf5_layout.cpp archive/heartbeat.cpp archive/names.cpp
   archive/pack.cpp archive/use.cpp archive/user_block.cpp
   cache/background.cpp cache/cache.cpp cache/cpus.cpp cache/engine.cpp cache/explainer.cpp cache/memory.cpp
@@ -69,6 +70,7 @@ if(JITCAST_PROGRAM)
     upkeep/packing.cpp upkeep/policy.cpp upkeep/rewrite.cpp upkeep/stage.cpp upkeep/survey.cpp
     upkeep/tour.cpp upkeep/unasked.cpp upkeep/uses.cpp upkeep/verify.cpp)
   target_link_libraries(jitcast_upkeep PUBLIC jitcast_static jitcast_internal PRIVATE HDF5::HDF5)
+  jitcast_precompile_headers(jitcast_upkeep)
 endif()
 
 if(JITCAST_MPI)

@@ -15,6 +15,20 @@ include(GoogleTest)
 file(GLOB headers ${JITCAST_DEFAULT_TOOLKIT}/targets/*/include)
 list(APPEND headers ${JITCAST_DEFAULT_TOOLKIT}/include)
 list(GET headers 0 JITCAST_CUDA_INCLUDE)
+
+add_library(test_main STATIC support/main.cpp support/verdict.cpp)
+target_include_directories(test_main PUBLIC .)
+target_link_libraries(test_main PUBLIC GTest::gmock PRIVATE fmt::fmt)
+target_compile_options(test_main PUBLIC -O0) # Optimizing tests costs more time than it saves.
+target_precompile_headers(test_main PRIVATE ${jitcast_common_headers} <gmock/gmock.h>)
+
+# add_test_program(NAME SOURCE...)
+function(add_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_support)
+  target_precompile_headers(${name} REUSE_FROM test_main)
+endfunction()
+
 add_subdirectory(stand_in)
 
 # A toolkit that is the real one but for a libnvrtc which counts the compiles.
@@ -37,27 +51,16 @@ add_executable(jitcast-test-job mpi/job.cpp)
 target_link_libraries(jitcast-test-job PRIVATE jitcast::mpi_static jitcast_internal)
 
 add_library(test_support STATIC
-  support/child.cpp support/command.cpp support/faults.cpp support/kernels.cpp support/samples.cpp support/scratch.cpp)
-target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC jitcast::mpi_static jitcast_direct jitcast_upkeep GTest::gmock ${CMAKE_DL_LIBS})
-target_compile_options(test_support PUBLIC -O0) # Optimizing tests costs more time than it saves.
-target_compile_definitions(test_support PUBLIC
-  JITCAST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  JITCAST_COUNTING_TOOLKIT="${counting_toolkit}"
-  JITCAST_MPIEXEC="${MPIEXEC_EXECUTABLE}"
-  JITCAST_PROGRAM="$<TARGET_FILE:jitcast_cli>"
-  JITCAST_EXAMPLE="$<TARGET_FILE:jitcast-startup>"
-  JITCAST_GENERATED="$<TARGET_FILE:jitcast-generated>"
-  JITCAST_WITHOUT_MPI="$<TARGET_FILE:jitcast-without-mpi>"
-  JITCAST_CUDA_INCLUDE="${JITCAST_CUDA_INCLUDE}"
-  JITCAST_HEAT="$<TARGET_FILE:jitcast-heat>"
-  JITCAST_DEPOSIT="$<TARGET_FILE:jitcast-deposit>"
-  JITCAST_STENCIL_C="$<TARGET_FILE:jitcast-stencil-c>"
-  JITCAST_STENCIL_FORTRAN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/jitcast-stencil-fortran"
-  JITCAST_SOLVER="$<TARGET_FILE:jitcast-solver>"
-  JITCAST_TEST_JOB="$<TARGET_FILE:jitcast-test-job>")
+  support/child.cpp support/command.cpp support/faults.cpp support/kernels.cpp support/paths.cpp
+  support/samples.cpp support/scratch.cpp support/sweep.cpp)
+target_link_libraries(test_support PUBLIC jitcast::mpi_static jitcast_direct jitcast_upkeep test_main ${CMAKE_DL_LIBS})
+set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+  "JITCAST_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";JITCAST_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\";\
+JITCAST_COUNTING_TOOLKIT=\"${counting_toolkit}\";JITCAST_CUDA_INCLUDE=\"${JITCAST_CUDA_INCLUDE}\"")
+set_source_files_properties(support/faults.cpp support/paths.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+target_precompile_headers(test_support REUSE_FROM test_main)
 
-add_executable(jitcast-tests
+add_test_program(jitcast-tests
   apps/inspect_test.cpp apps/link_test.cpp apps/program_test.cpp apps/replay_test.cpp apps/upkeep_test.cpp
   archive/archive_test.cpp archive/format_test.cpp archive/host_test.cpp
   archive/names_test.cpp archive/pack_test.cpp
@@ -69,19 +72,18 @@ add_executable(jitcast-tests
   manifest/manifest_test.cpp manifest/recording_test.cpp
   mpi/decisions_test.cpp mpi/job_test.cpp seal/fingerprint_test.cpp
   seal/leaks_test.cpp seal/same_code_test.cpp seal/scan_test.cpp toolchain/compile_test.cpp
-  toolchain/precompiled_test.cpp
+  toolchain/precompiled_test.cpp support/verdict_test.cpp
   support/allocations.cpp upkeep/gc_test.cpp upkeep/policy_test.cpp upkeep/tour_test.cpp upkeep/verify_test.cpp)
-target_link_libraries(jitcast-tests PRIVATE test_support HDF5::HDF5 GTest::gmock_main)
+target_link_libraries(jitcast-tests PRIVATE HDF5::HDF5)
 set_source_files_properties(cuda/declarations_test.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${JITCAST_CUDA_INCLUDE}")
 
-add_executable(jitcast-gpu-tests cuda/gpu.cpp cuda/heat_test.cpp cuda/launch_test.cpp cuda/native_test.cpp
+add_test_program(jitcast-gpu-tests
+  cuda/benchmark_test.cpp cuda/gpu.cpp cuda/heat_test.cpp cuda/launch_test.cpp cuda/native_test.cpp
   deterministic/counters_test.cpp deterministic/deposit_test.cpp deterministic/launcher_test.cpp
   deterministic/sums_test.cpp deterministic/merge_test.cpp cuda/ranks_test.cpp)
 target_include_directories(jitcast-gpu-tests PRIVATE ${PROJECT_SOURCE_DIR}/apps/examples)
-target_link_libraries(jitcast-gpu-tests PRIVATE test_support)
 
-add_executable(jitcast-lifetime-tests mpi/lifetime_test.cpp)
-target_link_libraries(jitcast-lifetime-tests PRIVATE test_support GTest::gmock_main)
+add_test_program(jitcast-lifetime-tests mpi/lifetime_test.cpp)
 
 if(TARGET jitcast::mpi_fortran)
   add_executable(jitcast-fortran-tests bindings/fortran_test.f90)
@@ -89,23 +91,23 @@ if(TARGET jitcast::mpi_fortran)
   add_dependencies(jitcast-tests jitcast-stencil-fortran)
 endif()
 
-add_executable(jitcast-shared-tests
+add_test_program(jitcast-shared-tests
   shared/claims_test.cpp shared/faults_test.cpp shared/fixture.cpp shared/soak_test.cpp shared/users_test.cpp)
-target_link_libraries(jitcast-shared-tests PRIVATE test_support GTest::gmock_main)
 
-add_executable(jitcast-rank-tests
+add_test_program(jitcast-rank-tests
   mpi/ranks.cpp mpi/archive_test.cpp mpi/collective_test.cpp mpi/groups_test.cpp mpi/link_test.cpp mpi/nodes_test.cpp
   mpi/overlap_test.cpp)
-target_link_libraries(jitcast-rank-tests PRIVATE test_support)
 
-# Built here so that the warnings and the linters cover them; install/check builds them as an outsider.
-add_library(consumers OBJECT install/consumer/alone.cpp install/consumer/embedded.cpp install/stencil/stencil.cpp)
+# Built here so that the warnings and the linters cover them; the scripts beside them build them as an outsider.
+add_library(consumers OBJECT install/consumer/alone.cpp install/consumer/embedded.cpp install/stencil/stencil.cpp
+  release/602cb31/layouts.cpp release/602cb31/program.c release/602cb31/program.cpp)
+target_compile_options(consumers PRIVATE -O0)
 target_link_libraries(consumers PRIVATE jitcast::mpi)
 
 # Likewise; fuzz/run builds them with libFuzzer.
 add_library(fuzz_targets OBJECT fuzz/entry.cpp fuzz/main.cpp fuzz/pack.cpp fuzz/scan.cpp fuzz/use.cpp)
-target_link_libraries(fuzz_targets PRIVATE jitcast::jitcast jitcast_internal)
-target_compile_options(fuzz_targets PRIVATE -O0)
+target_link_libraries(fuzz_targets PRIVATE jitcast::jitcast jitcast_internal test_main)
+target_precompile_headers(fuzz_targets REUSE_FROM test_main)
 
 # The library once more, for race-check to build.
 get_target_property(library_sources jitcast_objects SOURCES)
@@ -113,17 +115,19 @@ list(FILTER library_sources EXCLUDE REGEX "^(bindings|cuda)/")
 list(TRANSFORM library_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_executable(jitcast-race-tests EXCLUDE_FROM_ALL ${library_sources} core/scope_test.cpp support/scratch.cpp)
 set_target_properties(jitcast-race-tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-target_include_directories(jitcast-race-tests PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(jitcast-race-tests PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(jitcast-race-tests PRIVATE JITCAST_DEFAULT_TOOLKIT="${JITCAST_DEFAULT_TOOLKIT}")
-target_compile_options(jitcast-race-tests PRIVATE -fsanitize=thread -O0 -g1)
+target_compile_options(jitcast-race-tests PRIVATE -fsanitize=thread -g1)
 target_link_options(jitcast-race-tests PRIVATE -fsanitize=thread)
-target_link_libraries(jitcast-race-tests PRIVATE jitcast_internal PkgConfig::jitcast_xxhash ${CMAKE_DL_LIBS} GTest::gmock_main)
+target_link_libraries(jitcast-race-tests PRIVATE jitcast_internal PkgConfig::jitcast_xxhash ${CMAKE_DL_LIBS} test_main)
+target_precompile_headers(jitcast-race-tests PRIVATE ${jitcast_common_headers})
 
 add_dependencies(jitcast-tests counting_nvrtc jitcast_cli jitcast-generated jitcast-solver jitcast-startup
-  jitcast-heat jitcast-stencil-c jitcast-test-job jitcast-without-mpi)
+  jitcast-heat jitcast-stencil-c jitcast-test-job jitcast-without-mpi
+  jitcast-gpu-tests jitcast-rank-tests jitcast-shared-tests)
 add_dependencies(jitcast-shared-tests counting_nvrtc jitcast_cli)
 add_dependencies(jitcast-rank-tests counting_nvrtc)
-add_dependencies(jitcast-gpu-tests driver_stand_in jitcast_cli jitcast-deposit jitcast-heat)
+add_dependencies(jitcast-gpu-tests driver_stand_in jitcast_cli jitcast-atomics-bench jitcast-deposit jitcast-heat)
 
 add_subdirectory(scale)
 

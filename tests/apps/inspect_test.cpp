@@ -5,6 +5,7 @@
 
 #include "core/cubin.hpp"
 #include "core/environment.hpp"
+#include "support/paths.hpp"
 #include "support/program.hpp"
 #include "support/samples.hpp"
 
@@ -76,7 +77,7 @@ TEST_F(Inspection, StatsAddUpByNameAndArchAndDrawBarsOnATerminal) {
     jitcast({"pack"});
   }
   EXPECT_THAT(jitcast({"stats"}).out, AllOf(HasSubstr("4.00 s"), Not(HasSubstr("#"))));
-  const ScopedVariable program("PROGRAM", JITCAST_PROGRAM);
+  const ScopedVariable program("PROGRAM", built("jitcast").c_str());
   const Ran on_terminal = run({"script", "-qec", "\"$PROGRAM\" stats", "/dev/null"});
   if (on_terminal.status == 127) GTEST_SKIP() << "there is no `script` to make a terminal";
   EXPECT_THAT(on_terminal.out, testing::ContainsRegex("flux +2 +3.9 KiB +#{7} +4.00 s +#{14}"));
@@ -172,7 +173,7 @@ TEST_F(Inspection, JobExplainsEachMissOnceForAllRanks) {
   write("v.h", "// Edited.");
   const ScopedVariable explain("JITCAST_EXPLAIN", "1");
   const std::string foreseen = jitcast({"warm", "k.toml", "--dry-run"}).err;
-  const Words job{JITCAST_MPIEXEC, "-n", "4", JITCAST_PROGRAM, "warm", "k.toml"};
+  const Words job{Mpiexec, "-n", "4", built("jitcast"), "warm", "k.toml"};
   for (const std::string& said : {foreseen, run(job).err}) {
     EXPECT_EQ(count_of("); header v.h: its text changed\n", said), 3U) << said;
     EXPECT_EQ(count_of("\n", said), 3U);

@@ -1,5 +1,6 @@
 // Targets and fragments from the command line, a manifest and the example.
 
+#include "support/paths.hpp"
 #include "support/program.hpp"
 
 namespace jitcast::test {
@@ -44,7 +45,7 @@ link = ["flexible"]
 };
 
 TEST_F(ProgramLinks, ManifestLinksUnderEachTargetAndRefusesAMismatch) {
-  const Ran ran = run({JITCAST_MPIEXEC, "-n", "3", JITCAST_PROGRAM, "warm", "k.toml", "--json"});
+  const Ran ran = run({Mpiexec, "-n", "3", built("jitcast"), "warm", "k.toml", "--json"});
   EXPECT_EQ(ran.status, 2);
   EXPECT_EQ(count_of("k.toml:21: a fragment is pinned to another target: " + Mismatch, ran.err), 1U)
       << ran.err;
@@ -131,9 +132,9 @@ TEST_F(ProgramLinks, MistakesAreNamed) {
 }
 
 TEST_F(ProgramLinks, SolverExampleCompilesItsOwnCodeOnce) {
-  const std::string folder = JITCAST_SOURCE_DIR "/apps/examples/solver";
+  const std::string folder = in_source("apps/examples/solver");
   const Ran ran =
-      run({JITCAST_MPIEXEC, "-n", "3", JITCAST_SOLVER, folder, "water", "air", "density * energy"});
+      run({Mpiexec, "-n", "3", built("jitcast-solver"), folder, "water", "air", "density * energy"});
   EXPECT_THAT(ran.out, AllOf(HasSubstr("compiled 2, linked 1: water"), HasSubstr("compiled 0, linked 1: air"),
                              HasSubstr("compiled 1, linked 1: density * energy")))
       << ran.err;

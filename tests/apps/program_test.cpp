@@ -2,6 +2,7 @@
 #include "core/json.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -18,9 +19,9 @@ class Program : public testing::Test {
     write(dir / "kernels.toml", Manifest);
   }
 
-  static Ran jitcast(const Words& arguments) { return run(Words{JITCAST_PROGRAM} + arguments); }
+  static Ran jitcast(const Words& arguments) { return run(Words{built("jitcast")} + arguments); }
   static Ran on_ranks(const Words& arguments) {
-    return run(Words{JITCAST_MPIEXEC, "-n", "3", JITCAST_PROGRAM} + arguments);
+    return run(Words{Mpiexec, "-n", "3", built("jitcast")} + arguments);
   }
 
   static Json json_of(const Ran& ran, int status = 0) {
@@ -80,7 +81,7 @@ TEST_F(Program, CompilesUnderATightLimitOnAddressSpace) {
 #endif
   for (const char* limit : {"--as=600000000", "--as=700000000", "--as=800000000"}) {
     fs::remove_all("the archive");
-    const Ran ran = run(Words{"prlimit", limit, JITCAST_PROGRAM} + CompileFlux);
+    const Ran ran = run(Words{"prlimit", limit, built("jitcast")} + CompileFlux);
     EXPECT_EQ(ran.status, 0) << ran.err;
   }
 }
@@ -92,7 +93,7 @@ TEST_F(Program, PtxIsPlainText) {
 
 TEST_F(Program, WarmAgreesWithCompileFromAnyFolder) {
   const std::string fingerprint = compile_flux();
-  const Json report = json_of(run({"env", "-C", "/", JITCAST_PROGRAM, "warm", dir / "kernels.toml",
+  const Json report = json_of(run({"env", "-C", "/", built("jitcast"), "warm", dir / "kernels.toml",
                                    "--archive", dir / "the archive", "--json"}));
   EXPECT_EQ(report["compiled"], 2);
   EXPECT_EQ(report["kernels"][1]["sweep"]["ORDER"], "4");
@@ -110,9 +111,9 @@ TEST_F(Program, WarmUsesMpiOnlyUnderALauncher) {
 }
 
 TEST_F(Program, RanksMayWarmDifferentThings) {
-  const Words warm{JITCAST_PROGRAM, "warm", "kernels.toml", "--json"};
-  const Json report = json_of(run(Words{JITCAST_MPIEXEC, "-n", "1"} + warm + Words{":", "-n", "2"} + warm +
-                                  Words{"--arch", "sm_80"}));
+  const Words warm{built("jitcast"), "warm", "kernels.toml", "--json"};
+  const Json report = json_of(
+      run(Words{Mpiexec, "-n", "1"} + warm + Words{":", "-n", "2"} + warm + Words{"--arch", "sm_80"}));
   EXPECT_EQ(report["compiled"], 6);
   EXPECT_EQ(report["kernels"].size(), 6U);
 }
@@ -220,7 +221,7 @@ TEST_F(Program, OddNamesStayText) {
 
 TEST_F(Program, ProgressShowsOnlyOnATerminal) {
   EXPECT_EQ(jitcast({"warm", "kernels.toml"}).err, "");
-  const ScopedVariable program("PROGRAM", JITCAST_PROGRAM);
+  const ScopedVariable program("PROGRAM", built("jitcast").c_str());
   const Ran ran = run({"script", "-qec", "\"$PROGRAM\" warm kernels.toml --arch sm_80", "/dev/null"});
   if (ran.status == 127) GTEST_SKIP() << "script(1) is not installed";
   EXPECT_THAT(ran.out, AllOf(HasSubstr("] 0/3 kernels"), HasSubstr("] 2/3 kernels")));

@@ -8,6 +8,7 @@
 
 #include "cache/cpus.hpp"
 #include "support/child.hpp"
+#include "support/paths.hpp"
 #include "support/program.hpp"
 
 namespace jitcast::test {
@@ -23,7 +24,7 @@ class Replay : public WithProgram {
     write("k.toml", Sweep);
   }
 
-  static Words on_ranks(int ranks) { return {JITCAST_MPIEXEC, "-n", std::to_string(ranks)}; }
+  static Words on_ranks(int ranks) { return {Mpiexec, "-n", std::to_string(ranks)}; }
 
   static std::multiset<std::string> fingerprints_of(const Json& report) {
     std::multiset<std::string> all;
@@ -48,7 +49,7 @@ class Replay : public WithProgram {
 };
 
 TEST_F(Replay, RecordingOfEightRanksWarmsAnEmptyArchive) {
-  const Words job = on_ranks(8) + Words{JITCAST_GENERATED};
+  const Words job = on_ranks(8) + Words{built("jitcast-generated")};
   {
     const ScopedVariable record("JITCAST_RECORD", "recording");
     const Ran first = run(job);
@@ -59,7 +60,7 @@ TEST_F(Replay, RecordingOfEightRanksWarmsAnEmptyArchive) {
   fs::rename("recording", "moved");
 
   const ScopedVariable empty("JITCAST_ARCHIVE", "empty");
-  const Json report = Json::parse(run(on_ranks(3) + Words{JITCAST_PROGRAM, "warm", "moved", "--json"}).out);
+  const Json report = Json::parse(run(on_ranks(3) + Words{built("jitcast"), "warm", "moved", "--json"}).out);
   EXPECT_EQ(report["compiled"], 10);
   EXPECT_EQ(run(job).out, "The job compiled 0 and linked 0.\n");
   EXPECT_EQ(json_of({"warm", "moved/manifest.toml", "--arch", "sm_80"})["linked"], 8);
@@ -71,7 +72,7 @@ TEST_F(Replay, PinsWinOverModulesAndYieldToFlags) {
     const ScopedVariable record("JITCAST_RECORD", "recording");
     const ScopedVariable flags("NVRTC_APPEND_FLAGS", "-w");
     const ScopedVariable ftz("JITCAST_FTZ", "true");
-    recorded = json_of({"warm", "k.toml", "--toolkit", JITCAST_COUNTING_TOOLKIT});
+    recorded = json_of({"warm", "k.toml", "--toolkit", CountingToolkit});
   }
   fs::remove_all("the archive");
   const ScopedVariable record("JITCAST_RECORD", "recording/");
@@ -101,7 +102,7 @@ TEST_F(Replay, DryRunTellsWhatIsMissingAndWritesNothing) {
   EXPECT_EQ(report["missing"], 3);
   EXPECT_EQ(report["compiled"], 0);
   EXPECT_EQ(report["kernels"][1]["origin"], "archive");
-  EXPECT_THAT(run(on_ranks(2) + Words{JITCAST_PROGRAM, "warm", "k.toml", "--dry-run", "-q"}).out,
+  EXPECT_THAT(run(on_ranks(2) + Words{built("jitcast"), "warm", "k.toml", "--dry-run", "-q"}).out,
               "4 kernels on 2 ranks: 3 to compile, 1 from the archive, 0 failed\n");
   EXPECT_EQ(files_in(dir.path()), before);
   EXPECT_EQ(fingerprints_of(json_of({"warm", "k.toml"})), fingerprints_of(report));
@@ -119,7 +120,7 @@ TEST_F(Replay, CompilesInAsManyProcessesAsItHasCores) {
       cpu_set_t some = allowed;
       for (std::size_t cpu = 0; CPU_COUNT(&some) > cores; ++cpu) CPU_CLR(cpu, &some);
       ::sched_setaffinity(0, sizeof some, &some);
-      EXPECT_EQ(jitcast({"warm", "k.toml", "--toolkit", JITCAST_COUNTING_TOOLKIT}).status, 0);
+      EXPECT_EQ(jitcast({"warm", "k.toml", "--toolkit", CountingToolkit}).status, 0);
     }).wait();
     std::set<long> processes;
     for (const NvrtcRun& it : nvrtc_runs_in("nvrtc.log")) processes.insert(it.process);
@@ -130,13 +131,13 @@ TEST_F(Replay, CompilesInAsManyProcessesAsItHasCores) {
 }
 
 TEST_F(Replay, DeadlineEndsCompilesAndKeepsWhatIsReady) {
-  const ScopedVariable toolkit("JITCAST_TOOLKIT", JITCAST_COUNTING_TOOLKIT);
+  const ScopedVariable toolkit("JITCAST_TOOLKIT", CountingToolkit);
   json_of({"compile", "k.cu", "--arch", "sm_90", "-DVALUE=2"});
   const ScopedVariable delay("JITCAST_TEST_NVRTC_DELAY", "600000");
   for (const Words& launcher : {Words{}, on_ranks(2)}) {
     fs::remove_all("stage");
-    const Ran ran = run(
-        launcher + Words{JITCAST_PROGRAM, "warm", "k.toml", "--deadline", "3", "--stage", "stage", "--json"});
+    const Ran ran = run(launcher + Words{built("jitcast"), "warm", "k.toml", "--deadline", "3", "--stage",
+                                         "stage", "--json"});
     EXPECT_EQ(ran.status, 1);
     EXPECT_THAT(ran.err, HasSubstr("the deadline passed with 3 kernels not ready"));
     const Json report = Json::parse(ran.out);
@@ -176,7 +177,7 @@ TEST_F(Replay, DeadlineEndsAWaitForAnotherJobAndForAFile) {
 }
 
 TEST_F(Replay, WorkerAndProgramEachNoticeTheOthersDeath) {
-  const ScopedVariable toolkit("JITCAST_TOOLKIT", JITCAST_COUNTING_TOOLKIT);
+  const ScopedVariable toolkit("JITCAST_TOOLKIT", CountingToolkit);
   const ScopedVariable delay("JITCAST_TEST_NVRTC_DELAY", "600000");
   write("k.toml", "[[kernel]]\nsource = 'k.cu'\narch = 'sm_90'");
   Child reporting([] {
@@ -187,7 +188,7 @@ TEST_F(Replay, WorkerAndProgramEachNoticeTheOthersDeath) {
   ::kill(workers().front(), SIGKILL);
   EXPECT_EQ(reporting.wait(), 0);
 
-  Child program([] { ::execl(JITCAST_PROGRAM, "jitcast", "warm", "k.toml", "-j2", nullptr); });
+  Child program([] { ::execl(built("jitcast").c_str(), "jitcast", "warm", "k.toml", "-j2", nullptr); });
   wait_until([&] { return !workers().empty(); });
   program.signal(SIGKILL);
   wait_until([&] { return workers().empty(); });
@@ -235,13 +236,14 @@ TEST_F(Replay, FilesAsPeopleSaveThemGiveTheSameFingerprints) {
 }
 
 TEST_F(Replay, ProgramWithoutMpiWarmsAloneAndInspectsWithNoToolkit) {
-  EXPECT_EQ(run({JITCAST_WITHOUT_MPI, "warm", "k.toml", "--mpi"}).status, 2);
-  const Ran ran = run(on_ranks(2) + Words{JITCAST_WITHOUT_MPI, "warm", "k.toml"});
+  EXPECT_EQ(run({built("jitcast-without-mpi"), "warm", "k.toml", "--mpi"}).status, 2);
+  const Ran ran = run(on_ranks(2) + Words{built("jitcast-without-mpi"), "warm", "k.toml"});
   EXPECT_THAT(ran.err, HasSubstr("each rank works alone"));
   EXPECT_THAT(files_in("the archive/loose"), SizeIs(4));
 
   const Json all = json_of({"ls"});
-  const Words bare{"env", "-i", "JITCAST_TOOLKIT=/none", JITCAST_WITHOUT_MPI, "--archive", "the archive"};
+  const Words bare{"env",       "-i",         "JITCAST_TOOLKIT=/none", built("jitcast-without-mpi"),
+                   "--archive", "the archive"};
   for (const Words& command : {Words{"ls"},
                                {"stats"},
                                {"show", all[0]["fingerprint"]},

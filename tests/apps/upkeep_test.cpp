@@ -5,6 +5,7 @@
 #include "core/json.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
+#include "support/paths.hpp"
 #include "support/samples.hpp"
 
 namespace jitcast::test {
@@ -17,7 +18,7 @@ using testing::SizeIs;
 class Upkeep : public testing::Test {
  protected:
   Ran jitcast(const Words& arguments, const Words& launcher = {}) {
-    return run(launcher + Words{JITCAST_PROGRAM} + arguments + Words{"--archive", archive});
+    return run(launcher + Words{built("jitcast")} + arguments + Words{"--archive", archive});
   }
 
   Json json_of(const Words& arguments, int status = 0, const Words& launcher = {}) {
@@ -58,13 +59,13 @@ TEST_F(Upkeep, PackChangesNothingThatTheOtherCommandsShow) {
 TEST_F(Upkeep, WarmPacksPastTheThresholdAndThenOpensFewFiles) {
   json_of({"warm", manifest(63)});
   EXPECT_EQ(json_of({"stats"})["packs"], 0);
-  const Words ranks{JITCAST_MPIEXEC, "-n", "3"};
+  const Words ranks{Mpiexec, "-n", "3"};
   EXPECT_EQ(json_of({"warm", manifest(64)}, 0, ranks)["compiled"], 1);
   EXPECT_THAT(files_in(archive / "loose"), IsEmpty());
   EXPECT_THAT(files_in(archive / "packs"), SizeIs(1));
   if (run({"strace", "-o", "/dev/null", "true"}).status != 0)
     GTEST_SKIP() << "strace is missing or may not trace";
-  const Words counting{JITCAST_SOURCE_DIR "/apps/bench/count-file-calls", "--opens", archive};
+  const Words counting{in_source("apps/bench/count-file-calls"), "--opens", archive};
   EXPECT_THAT(std::stoi(jitcast({"warm", manifest(64)}, counting + ranks).out),
               testing::AllOf(testing::Gt(0), testing::Le(10)));
 }

@@ -6,6 +6,7 @@
 
 #include "support/command.hpp"
 #include "support/kernels.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 using Hdf5Host = WithArchive;
 
 TEST_F(Hdf5Host, LibrariesLoadNoHdf5SoAnyBuildOfItIsSafe) {
-  const Ran ran = run({"ldd", JITCAST_EXAMPLE});
+  const Ran ran = run({"ldd", built("jitcast-startup")});
   EXPECT_THAT(ran.out, testing::AllOf(HasSubstr("libjitcast.so"), HasSubstr("libjitcast_mpi.so")));
   EXPECT_EQ(count_of("libhdf5", ran.out), 0U);
 }

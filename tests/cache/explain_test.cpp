@@ -4,6 +4,7 @@
 #include "core/typed.hpp"
 #include "core/words.hpp"
 #include "support/fragments.hpp"
+#include "support/paths.hpp"
 #include "support/samples.hpp"
 
 namespace jitcast::test {
@@ -116,7 +117,7 @@ TEST_F(Explaining, NamesTheCompilerAndItsVariables) {
   get_anew(request());
   const ScopedVariable flags("NVRTC_APPEND_FLAGS", "-w");
   EXPECT_EQ(cause_for(request()), "variable NVRTC_APPEND_FLAGS: not set -> -w");
-  const ScopedVariable toolkit("JITCAST_TOOLKIT", JITCAST_COUNTING_TOOLKIT);
+  const ScopedVariable toolkit("JITCAST_TOOLKIT", CountingToolkit);
   EXPECT_THAT(cause_for(request()),
               AllOf(StartsWith("compiler nvrtc: libnvrtc.so.1"), HasSubstr(") -> libnvrtc.so (build ")));
 }

@@ -3,6 +3,7 @@
 #include "core/json.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -12,7 +13,7 @@ using testing::ElementsAre;
 
 class Configuration : public WithArchive {
  protected:
-  static Ran jitcast(const Words& arguments) { return run(Words{JITCAST_PROGRAM} + arguments); }
+  static Ran jitcast(const Words& arguments) { return run(Words{built("jitcast")} + arguments); }
 
   /// Each row of `jitcast config` for one setting.
   static std::vector<std::string> shown(const std::string& name, const Words& arguments = {}) {

@@ -8,6 +8,7 @@
 #include "config/options.hpp"
 #include "config/settings.hpp"
 #include "support/fragments.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -218,7 +219,7 @@ TEST_F(EveryLevel, SettingsThatCannotChangeTheCodeStayOutOfTheFingerprint) {
   for (const CacheSetting& setting : cache_settings()) {
     const bool affects_code = setting.name == "toolkit";
     ASSERT_TRUE(affects_code || values.contains(setting.name)) << setting.name << " needs a sample";
-    const std::string value = affects_code ? JITCAST_COUNTING_TOOLKIT : values.at(setting.name);
+    const std::string value = affects_code ? CountingToolkit : values.at(setting.name);
     const ScopedVariable variable(variable_for(setting.name).c_str(), value.c_str());
     Settings given = settings();
     if (setting.name == "archive") given.archive.clear();

@@ -2,6 +2,8 @@
 
 #include <mpi.h>
 
+#include "support/verdict.hpp"
+
 namespace jitcast::test {
 
 bool on_stand_in() { return example::try_driver("stand_in_loaded_libraries") >= 0; }
@@ -30,11 +32,18 @@ int stored_by(const cuda::Program& program, std::string_view kernel) {
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
+  if (testing::GTEST_FLAG(list_tests)) return jitcast::test::run_tests();
+  if (jitcast::test::on_stand_in() != (std::getenv("STAND_IN_DEVICES") != nullptr)) {
+    std::cout << (jitcast::test::on_stand_in()
+                      ? "the driver is the stand-in, but STAND_IN_DEVICES is not set\n"
+                      : "STAND_IN_DEVICES is set, but the loader finds no stand-in\n");
+    return 1;
+  }
   if (example::device_count() == 0) {
     std::cout << "skipped: there is no CUDA driver or no device\n";
-    return 77;
+    return jitcast::test::Skipped;
   }
-  const int status = RUN_ALL_TESTS();
+  const int status = jitcast::test::run_tests();
   int has_mpi = 0;
   MPI_Initialized(&has_mpi);
   if (has_mpi != 0) MPI_Finalize();

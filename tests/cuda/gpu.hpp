@@ -3,6 +3,7 @@
 // These tests run on whichever libcuda.so.1 the loader finds: the stand-in of tests/stand_in, or a real
 // driver.
 
+#include <cstdlib>
 #include <vector>
 
 #include "device.hpp"
@@ -24,6 +25,15 @@ class OnGpu : public WithArchive {
   /// For the current device: a cubin, or PTX for the stand-in.
   static Request native(const std::string& text);
   cuda::Program load(const Request& request) { return cuda::Program(get_anew(request).artifact()); }
+};
+
+/// For tests that start MPI or run mpiexec.
+template <class Fixture>
+class WithMpi : public Fixture {
+ protected:
+  void SetUp() override {
+    if (std::getenv("JITCAST_TEST_NO_MPI") != nullptr) GTEST_SKIP() << "it needs MPI";
+  }
 };
 
 template <class Value>

@@ -2,14 +2,15 @@
 
 #include "cuda/gpu.hpp"
 #include "support/command.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 namespace {
 
-class Heat : public OnGpu {
+class Heat : public WithMpi<OnGpu> {
  protected:
   static Ran solve(int ranks, const Words& arguments, const std::string& kernel = Kernel) {
-    return run(Words{JITCAST_MPIEXEC, "-n", std::to_string(ranks), JITCAST_HEAT, kernel} + arguments +
+    return run(Words{Mpiexec, "-n", std::to_string(ranks), built("jitcast-heat"), kernel} + arguments +
                (on_stand_in() ? Words{"--ptx"} : Words{}));
   }
 
@@ -20,7 +21,7 @@ class Heat : public OnGpu {
     return ran.out.substr(std::min(ran.out.find("Error "), ran.out.size()));
   }
 
-  static inline const std::string Kernel = JITCAST_SOURCE_DIR "/apps/examples/heat/diffuse.cu";
+  static inline const std::string Kernel = in_source("apps/examples/heat/diffuse.cu");
   ScopedVariable archive{"JITCAST_ARCHIVE", (dir / "archive").c_str()};
 };
 

@@ -3,6 +3,7 @@
 #include "cuda/gpu.hpp"
 #include "support/command.hpp"
 #include "support/fragments.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -36,7 +37,7 @@ TEST_F(Native, RecordingNamesTheRealArchitecture) {
   Cache(given).get(storing(1).arch("native"));
   const ScopedVariable hidden("CUDA_VISIBLE_DEVICES", "");
   const ScopedVariable none("STAND_IN_DEVICES", "");
-  const Ran ran = run({JITCAST_PROGRAM, "warm", given.record, "--archive", dir / "other"});
+  const Ran ran = run({built("jitcast"), "warm", given.record, "--archive", dir / "other"});
   EXPECT_EQ(ran.status, 0) << ran.err;
   EXPECT_THAT(ran.out, HasSubstr(cuda::native_arch()));
 }
@@ -44,8 +45,8 @@ TEST_F(Native, RecordingNamesTheRealArchitecture) {
 TEST_F(Native, ProgramNeedsNoContextUnlessTheDevicesDiffer) {
   if (!on_stand_in()) GTEST_SKIP() << "only the stand-in's devices can be chosen";
   const Words compile{
-      JITCAST_PROGRAM, "compile",      write(dir / "k.cu", StoresValue), "-D", "VALUE=1", "--arch", "native",
-      "--archive",     dir / "archive"};
+      built("jitcast"), "compile",      write(dir / "k.cu", StoresValue), "-D", "VALUE=1", "--arch", "native",
+      "--archive",      dir / "archive"};
   for (const auto& [devices, status, text] :
        {std::tuple{"86,86", 0, "sm_86"},
         {"80,90", 2, "device 0 is sm_80 and device 1 is sm_90; choose one"},

@@ -3,6 +3,7 @@
 #include "jitcast/cuda.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -27,29 +28,29 @@ TEST_F(NoDriver, ErrorSaysSoAndOtherRequestsGoOn) {
 }
 
 TEST_F(NoDriver, ToolkitsStubIsCalledThat) {
-  const fs::path stub = fs::path(JITCAST_CUDA_INCLUDE) / "../lib/stubs/libcuda.so";
+  const fs::path stub = fs::path(CudaInclude) / "../lib/stubs/libcuda.so";
   if (!fs::exists(stub)) GTEST_SKIP() << "the toolkit has no " << stub;
   fs::create_symlink(stub, dir / "libcuda.so.1");
   const ScopedVariable path("LD_LIBRARY_PATH", dir.path().c_str());
-  const Ran ran = run({JITCAST_PROGRAM, "compile", write(dir / "k.cu", ""), "--arch", "native"});
+  const Ran ran = run({built("jitcast"), "compile", write(dir / "k.cu", ""), "--arch", "native"});
   EXPECT_EQ(ran.status, 2);
   EXPECT_THAT(ran.err, HasSubstr("is the toolkit's stub and not a CUDA driver"));
 }
 
 TEST_F(NoDriver, SolverFetchesTheKernelThatTheShortExamplesDo) {
-  const auto example = [](const char* program, const Words& arguments = {}) {
-    const std::string source = JITCAST_SOURCE_DIR "/apps/examples/heat/diffuse.cu";
-    const Ran ran = run(Words{JITCAST_MPIEXEC, "-n", "2", program, source} + arguments);
+  const auto example = [](const std::string& program, const Words& arguments = {}) {
+    const std::string source = in_source("apps/examples/heat/diffuse.cu");
+    const Ran ran = run(Words{Mpiexec, "-n", "2", program, source} + arguments);
     EXPECT_EQ(ran.status, 0) << ran.err;
     return ran.out;
   };
-  const std::string solver = example(JITCAST_HEAT, {"--order", "2"});
+  const std::string solver = example(built("jitcast-heat"), {"--order", "2"});
   EXPECT_THAT(solver, HasSubstr("cannot launch"));
   const std::string line = "_Z7diffuseILi1EEvPdPKdS2_di is in " + solver.substr(solver.find('\n') - 32, 33);
-  EXPECT_EQ(example(JITCAST_STENCIL_C), line);
-  if (!fs::exists(JITCAST_STENCIL_FORTRAN))
+  EXPECT_EQ(example(built("jitcast-stencil-c")), line);
+  if (!fs::exists(built("jitcast-stencil-fortran")))
     GTEST_SKIP() << "there is no Fortran compiler for the third example";
-  EXPECT_EQ(example(JITCAST_STENCIL_FORTRAN), line);
+  EXPECT_EQ(example(built("jitcast-stencil-fortran")), line);
 }
 
 }  // namespace

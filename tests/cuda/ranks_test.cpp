@@ -4,7 +4,7 @@
 namespace jitcast::test {
 namespace {
 
-using NativeOnRanks = OnGpu;
+using NativeOnRanks = WithMpi<OnGpu>;
 
 TEST_F(NativeOnRanks, EachGetsTheArchitectureOfItsOwnDevice) {
   example::set_device(rank_in_world() % example::device_count());

@@ -1,14 +1,15 @@
 #include "cuda/gpu.hpp"
 #include "support/command.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 namespace {
 
-class Deposit : public OnGpu {
+class Deposit : public WithMpi<OnGpu> {
  protected:
   static std::string checksums(int ranks, const Words& arguments = {}) {
     const ScopedVariable seed("STAND_IN_SEED", std::to_string(ranks).c_str());
-    const Ran ran = run(Words{JITCAST_MPIEXEC, "-n", std::to_string(ranks), JITCAST_DEPOSIT, Kernel,
+    const Ran ran = run(Words{Mpiexec, "-n", std::to_string(ranks), built("jitcast-deposit"), Kernel,
                               "--particles", "600", "--cells", "8"} +
                         arguments + (on_stand_in() ? Words{"--ptx"} : Words{}));
     EXPECT_EQ(ran.status, 0) << ran.err;
@@ -16,7 +17,7 @@ class Deposit : public OnGpu {
     return ran.out;
   }
 
-  static inline const std::string Kernel = JITCAST_SOURCE_DIR "/apps/examples/deposit/deposit.cu";
+  static inline const std::string Kernel = in_source("apps/examples/deposit/deposit.cu");
   ScopedVariable archive{"JITCAST_ARCHIVE", (dir / "archive").c_str()};
 };
 

@@ -8,6 +8,7 @@
 
 #include "cuda/gpu.hpp"
 #include "deterministic/reference.hpp"
+#include "support/sweep.hpp"
 
 namespace jitcast::test {
 
@@ -57,11 +58,14 @@ class OnGpuExactly : public OnGpu {
                   body + "\n}\n");
   }
 
-  /// With the mode on. Also expects a cubin for each of three architectures.
+  /// With the mode on. Also expects a cubin for each of three architectures, which take turns in a sample.
   cuda::Program exact(Request request) {
     std::vector<Request> requests{request.deterministic(true)};
-    for (const char* arch : {"sm_80", "sm_90", "sm_120"})
-      requests.push_back(Request(request).arch(arch).output(Output::Cubin));
+    static long turn = 0;
+    const Sample sample(3, turn++);
+    for (const auto& [number, arch] : {std::pair{0, "sm_80"}, {1, "sm_90"}, {2, "sm_120"}}) {
+      if (sample.has(number)) requests.push_back(Request(request).arch(arch).output(Output::Cubin));
+    }
     const std::vector<Result> results = Cache(settings()).get_all(requests);
     for (const Result& result : results) EXPECT_EQ(error_of(result), "succeeded");
     return cuda::Program(results.front().artifact());

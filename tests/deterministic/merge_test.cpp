@@ -6,9 +6,14 @@
 namespace jitcast::test {
 namespace {
 
-class MergedSums : public OnGpuExactly {
+class MergedSums : public WithMpi<OnGpuExactly> {
  protected:
-  MergedSums() { MPI_Comm_size(MPI_COMM_WORLD, &ranks); }
+  void SetUp() override {
+    WithMpi::SetUp();
+    if (IsSkipped()) return;
+    rank = rank_in_world();
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  }
 
   /// Each rank adds its own stretch of `terms`, with a shape of its own.
   template <class Real>
@@ -42,7 +47,7 @@ class MergedSums : public OnGpuExactly {
     EXPECT_EQ(bits_of(merged(start, terms)), bits_of(reference_sums(start, terms)));
   }
 
-  int rank = rank_in_world();
+  int rank = 0;
   int ranks = 0;
 };
 

@@ -3,6 +3,7 @@
 #include "core/artifact_data.hpp"
 #include "deterministic/ptx.hpp"
 #include "support/fragments.hpp"
+#include "support/paths.hpp"
 #include "support/program.hpp"
 
 namespace jitcast::test {
@@ -74,7 +75,7 @@ TEST_F(Pass, RefusesWhatItCannotSeeOrName) {
               HasSubstr("has no kernel q to make deterministic; it has k"));
   EXPECT_THAT(error_of(get_anew(Request(adds).arch("sm_60"))), HasSubstr("needs sm_70 or later"));
   Settings no_linker = settings();
-  no_linker.toolkit = JITCAST_COUNTING_TOOLKIT;
+  no_linker.toolkit = CountingToolkit;
   EXPECT_THAT(error_of(Cache(no_linker).get_all({adds}).front()), HasSubstr("has no libnvJitLink.so"));
   const Artifact ptx =
       get_anew(from_text("__device__ int f() { return 1; }").option("-rdc=true").output(Output::Ptx))

@@ -12,9 +12,9 @@ add_compile_options(-O1 -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer,address,unde
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
 set(sources
-  archive/entry.cpp archive/folder.cpp archive/hdf5_layout.cpp archive/names.cpp archive/pack.cpp archive/use.cpp
-  archive/user_block.cpp core/artifact.cpp core/digest.cpp core/environment.cpp core/file.cpp core/text.cpp
-  core/word_set.cpp
+  archive/entry.cpp archive/folder.cpp archive/format.cpp archive/hdf5_layout.cpp archive/names.cpp archive/pack.cpp
+  archive/use.cpp archive/user_block.cpp
+  core/artifact.cpp core/digest.cpp core/environment.cpp core/file.cpp core/text.cpp core/word_set.cpp
   seal/expand.cpp seal/lexer.cpp seal/macros.cpp seal/probes.cpp seal/scan.cpp)
 list(TRANSFORM sources PREPEND ../../src/)
 add_library(readers STATIC ${sources})

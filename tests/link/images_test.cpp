@@ -5,6 +5,7 @@
 #include "cache/engine.hpp"
 #include "support/command.hpp"
 #include "support/fragments.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -89,7 +90,7 @@ TEST_F(Images, WhatCannotLinkIsNamed) {
   const auto why = [&](const Request& request) { return error_of(get_anew(request)); };
   const Fragment lto = image_of(by_nvrtc(Output::LtoIr));
   EXPECT_THAT(why(kernel(image_of("hello"))), HasSubstr("f is not LTO-IR, PTX, a cubin or a fatbin"));
-  EXPECT_THAT(why(kernel(image_of(read(JITCAST_PROGRAM)))), HasSubstr("f is host code"));
+  EXPECT_THAT(why(kernel(image_of(read(built("jitcast"))))), HasSubstr("f is host code"));
   EXPECT_THAT(why(kernel(image_of(by_nvrtc(Output::Cubin, Source, "sm_80")))),
               HasSubstr("refuses f, which may be for another architecture"));
   EXPECT_THAT(why(kernel(lto).arch("sm_80")), HasSubstr("newer than target"));

@@ -2,6 +2,7 @@
 
 #include "cache/engine.hpp"
 #include "support/fragments.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -39,7 +40,7 @@ class Lto : public WithArchive {
 
 TEST_F(Lto, NewOperatorCostsOneSmallCompileAndOneLinkAndIsInlined) {
   const auto step = [](const std::string& formula) {
-    return Request::from_file(JITCAST_SOURCE_DIR "/apps/examples/solver/step.cu")
+    return Request::from_file(in_source("apps/examples/solver/step.cu"))
         .link(Fragment::from_source(
             "eos.cu", "__device__ double pressure(double d, double e) { return " + formula + "; }"));
   };
@@ -127,7 +128,7 @@ TEST_F(Lto, LinkIsNotArchivedIfTheLinkerOrACompilerWasNotTheHashedOne) {
 }
 
 TEST_F(Lto, AutoFallsBackToSourceAndSaysWhy) {
-  const ScopedVariable no_linker("JITCAST_TOOLKIT", JITCAST_COUNTING_TOOLKIT);
+  const ScopedVariable no_linker("JITCAST_TOOLKIT", CountingToolkit);
   const std::vector<std::pair<Request, std::string>> cases{
       {one, "has no libnvJitLink.so"},
       {Request(one).output(Output::LtoIr), "cannot write LTO-IR"},
@@ -154,6 +155,19 @@ TEST_F(Lto, OneSourceIsRefusedWhereItWouldChangeAFragmentsOptions) {
   EXPECT_THAT(error_of(get_anew(Request(mixed).output(Output::LtoIr))),
               HasSubstr("LTO-IR, nor compile as one source"));
   EXPECT_EQ(stored_value(get_anew(Request(mixed).link_mode(LinkMode::Source).standard(20))), 2020);
+}
+
+// nvJitLink sets itself up during its first link, which is here if this test has a process of its own.
+TEST_F(Lto, FirstLinksOfAProcessMayRunAtOnce) {
+  constexpr int Links = 8;
+  Settings given = settings();
+  given.max_compiles = Links;
+  std::vector<Request> requests;
+  requests.reserve(Links);
+  for (int value = 1; value <= Links; ++value)
+    requests.push_back(calling("f").link(returning("f", std::to_string(value))).link_mode(LinkMode::Lto));
+  int value = 0;
+  for (const Result& result : Cache(given).get_all(requests)) EXPECT_EQ(stored_value(result), ++value);
 }
 
 TEST_F(Lto, AnotherCudaLinksToo) {

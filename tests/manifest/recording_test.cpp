@@ -6,6 +6,7 @@
 #include "support/child.hpp"
 #include "support/command.hpp"
 #include "support/fragments.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -155,16 +156,14 @@ TEST_F(Recording, ProcessesThatShareNothingElseMakeNoFileEach) {
 }
 
 TEST_F(Recording, PinsWhatAPrologCannotSee) {
-  const ScopedVariable toolkit("CUDA_HOME", JITCAST_COUNTING_TOOLKIT);
+  const ScopedVariable toolkit("CUDA_HOME", CountingToolkit);
   const ScopedVariable no_other("JITCAST_TOOLKIT", nullptr);
   const ScopedVariable flags("NVRTC_APPEND_FLAGS", "-w");
   Settings given = recording();
   given.site_archives = {dir.path()};
   Cache(given).get(storing(1));
-  EXPECT_EQ(
-      manifest().pins,
-      (Pins{
-          given.archive, {dir.path()}, JITCAST_COUNTING_TOOLKIT, Environment{{"NVRTC_APPEND_FLAGS", "-w"}}}));
+  EXPECT_EQ(manifest().pins,
+            (Pins{given.archive, {dir.path()}, CountingToolkit, Environment{{"NVRTC_APPEND_FLAGS", "-w"}}}));
 }
 
 TEST_F(Recording, AnotherArchReachesFragmentsAndMergesEqualKernels) {
@@ -218,7 +217,7 @@ TEST_F(Recording, TroubleIsAWarningAndLosesNothing) {
   EXPECT_THAT(warning_of(recording(), storing(1)), IsEmpty());
   const bool is_recorded = warning_of(recording(), storing(1).header("a'b", "")).empty();
   Settings other = recording();
-  other.toolkit = JITCAST_COUNTING_TOOLKIT;
+  other.toolkit = CountingToolkit;
   EXPECT_THAT(warning_of(other, storing(1)), ElementsAre(HasSubstr("its manifest has the toolkit ")));
   EXPECT_THAT(manifest().kernels, SizeIs(is_recorded ? 2 : 1));
 }

@@ -6,6 +6,8 @@
 #include "archive/claims.hpp"
 #include "mpi/ranks.hpp"
 #include "support/faults.hpp"
+#include "support/paths.hpp"
+#include "support/sweep.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -37,7 +39,7 @@ TEST_F(JobsOnOneArchive, CompileEachKernelOnceBetweenThem) {
     MPI_Comm_split(MPI_COMM_WORLD, rank % jobs, rank, &job);
     Settings chosen = settings();
     chosen.archive = dir / std::to_string(jobs);
-    chosen.toolkit = JITCAST_COUNTING_TOOLKIT;
+    chosen.toolkit = CountingToolkit;
     const Counters counters = get_values(chosen, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}, job);
     EXPECT_EQ(sum(counters.compiles), 12);
     EXPECT_GT(sum(counters.waits), 0);
@@ -71,11 +73,13 @@ TEST_F(JobsOnOneArchive, WaitHoldsNoSlotOnAnyNode) {
 }
 
 TEST_F(JobsOnOneArchive, ErrorFromAnyCallOnCostsTheJobOneWarningAtMost) {
+  const Sample sample(7);
   bool struck = true;
   for (std::size_t trial = 0; struck; ++trial) {
     // Each error from the first call on; then one from each later call.
     const auto at =
         static_cast<long>(trial < FilesystemErrors.size() ? 0 : trial - FilesystemErrors.size() + 1);
+    if (at > 0 && !sample.has(at)) continue;
     const int error = FilesystemErrors.at(trial % FilesystemErrors.size());
     Settings chosen = settings();
     chosen.archive = dir / ("archive " + std::to_string(trial));

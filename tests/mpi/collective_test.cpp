@@ -1,6 +1,7 @@
 #include <future>
 
 #include "mpi/ranks.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -149,7 +150,7 @@ TEST_F(Collective, OneRanksWrongRequestIsItsOwn) {
 
 TEST_F(Collective, EachRankGetsItsOwnToolkit) {
   Settings chosen = settings();
-  if (rank % 3 == 1) chosen.toolkit = JITCAST_COUNTING_TOOLKIT;
+  if (rank % 3 == 1) chosen.toolkit = CountingToolkit;
   if (rank % 3 == 2) chosen.toolkit = dir / "no toolkit";
   const Result result = mpi::Cache(MPI_COMM_WORLD, chosen).get_all(std::vector{storing(1)})[0];
   if (rank % 3 == 2) {

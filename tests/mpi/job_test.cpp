@@ -5,11 +5,12 @@
 
 #include "support/command.hpp"
 #include "support/kernels.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 namespace {
 
-const std::string Examples = JITCAST_SOURCE_DIR "/apps/examples/kernels";
+const std::string Examples = in_source("apps/examples/kernels");
 const Words FourNodes{"-H", "n1:8,n2:8,n3:8,n4:8", "-n", "32"};
 
 class Job : public testing::Test {
@@ -18,10 +19,10 @@ class Job : public testing::Test {
     fs::create_directory(dir / reports);
     const fs::path log = write(dir / "nvrtc.log", "");
     const ScopedVariable logging("JITCAST_TEST_NVRTC_LOG", log.c_str());
-    const ScopedVariable toolkit("JITCAST_TOOLKIT", JITCAST_COUNTING_TOOLKIT);
+    const ScopedVariable toolkit("JITCAST_TOOLKIT", CountingToolkit);
     const ScopedVariable archive("JITCAST_ARCHIVE", (dir / "archive").c_str());
-    const Ran ran = run(Words{JITCAST_MPIEXEC} + placement +
-                        Words{JITCAST_TEST_JOB, Examples + "/kernels.toml", dir / reports});
+    const Ran ran = run(Words{Mpiexec} + placement +
+                        Words{built("jitcast-test-job"), Examples + "/kernels.toml", dir / reports});
     EXPECT_EQ(ran.status, 0);
     EXPECT_EQ(ran.err, "");
     return nvrtc_runs_in(log);
@@ -53,8 +54,8 @@ class Job : public testing::Test {
 
   /// The system calls of `warm` that concern `archive`, a source or a header.
   static int file_calls(const Words& placement, const fs::path& manifest, const fs::path& archive) {
-    const Ran ran = run(Words{JITCAST_SOURCE_DIR "/apps/bench/count-file-calls", archive, JITCAST_MPIEXEC} +
-                        placement + Words{JITCAST_PROGRAM, "warm", manifest, "--archive", archive});
+    const Ran ran = run(Words{in_source("apps/bench/count-file-calls"), archive, Mpiexec} + placement +
+                        Words{built("jitcast"), "warm", manifest, "--archive", archive});
     EXPECT_EQ(ran.status, 0) << ran.err;
     return std::atoi(ran.out.c_str());
   }
@@ -106,8 +107,8 @@ TEST_F(JobOnSharedFilesystem, FileCallsDoNotGrowWithTheNodes) {
 
 TEST_F(Job, WarmPreparesWhatTheExampleAsksFor) {
   const ScopedVariable archive("JITCAST_ARCHIVE", (dir / "archive").c_str());
-  EXPECT_EQ(run({JITCAST_MPIEXEC, "-n", "2", JITCAST_PROGRAM, "warm", Examples + "/kernels.toml"}).status, 0);
-  const Ran example = run({JITCAST_MPIEXEC, "-n", "3", JITCAST_EXAMPLE, Examples});
+  EXPECT_EQ(run({Mpiexec, "-n", "2", built("jitcast"), "warm", Examples + "/kernels.toml"}).status, 0);
+  const Ran example = run({Mpiexec, "-n", "3", built("jitcast-startup"), Examples});
   EXPECT_EQ(count_of("from the archive", example.out), 8U) << example.out << example.err;
 }
 

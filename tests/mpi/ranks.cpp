@@ -1,5 +1,7 @@
 #include "mpi/ranks.hpp"
 
+#include "support/verdict.hpp"
+
 namespace jitcast::test {
 namespace {
 
@@ -66,7 +68,7 @@ int main(int argc, char** argv) {
     delete listeners.Release(listeners.default_result_printer());
     listeners.Append(new jitcast::test::FailuresOnly(rank));
   }
-  const int status = RUN_ALL_TESTS();
+  const int status = jitcast::test::run_tests(rank == 0);
   MPI_Finalize();
-  return testing::UnitTest::GetInstance()->test_to_run_count() > 0 ? status : 1;
+  return status;
 }

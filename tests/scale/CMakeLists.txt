@@ -19,8 +19,9 @@ list(REMOVE_ITEM sources mpi/cache.cpp mpi/merge.cpp mpi/workshop.cpp)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_library(scale_collective OBJECT ${sources})
 set_target_properties(scale_collective PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-target_compile_options(scale_collective PRIVATE -O0) # Their CPU time is not simulated.
-target_link_libraries(scale_collective PRIVATE scale_smpi)
+# For the tests' flags and precompiled headers. CPU time is not simulated, so this code needs no optimizing.
+target_link_libraries(scale_collective PRIVATE scale_smpi test_main)
+target_precompile_headers(scale_collective REUSE_FROM test_main)
 
 add_executable(jitcast-scale
   all_reduce.cpp host.cpp main.cpp meter.cpp mpi_calls.cpp rank.cpp workload.cpp workshop.cpp)
@@ -32,4 +33,4 @@ target_link_options(jitcast-scale PRIVATE
   LINKER:--wrap=nanosleep,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv,--wrap=_ZN7jitcast3mpi6Mounts4readEv)
 
 add_test(NAME Scale COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check $<TARGET_FILE:jitcast-scale>)
-set_tests_properties(Scale PROPERTIES TIMEOUT 600)
+set_tests_properties(Scale PROPERTIES TIMEOUT 600 PROCESSORS 2 COST 10)

@@ -6,6 +6,7 @@
 #include "config/config.hpp"
 #include "seal/toolkit.hpp"
 #include "support/kernels.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -111,7 +112,7 @@ TEST_F(Staleness, VariableThatNvrtcReadsMisses) {
 }
 
 TEST_F(Staleness, AnotherBuildOfOneNvrtcVersionMisses) {
-  const ScopedVariable toolkit("JITCAST_TOOLKIT", JITCAST_COUNTING_TOOLKIT);
+  const ScopedVariable toolkit("JITCAST_TOOLKIT", CountingToolkit);
   expect(Origin::Compiled, 1, request());
 }
 

@@ -7,6 +7,7 @@
 #include "direct.hpp"
 #include "manifest/manifest.hpp"
 #include "support/kernels.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -36,7 +37,7 @@ class SameCode : public WithArchive {
 };
 
 TEST_F(SameCode, ToolkitLibraries) {
-  const fs::path manifest = JITCAST_SOURCE_DIR "/apps/examples/kernels/kernels.toml";
+  const fs::path manifest = in_source("apps/examples/kernels/kernels.toml");
   const auto kernels = parse_manifest(read_manifest(manifest), manifest);
   EXPECT_EQ(kernels.size(),
             8U);  // CUB twice, libcu++, cooperative groups, cuda_fp16, cuRAND and two plain ones.

@@ -9,6 +9,7 @@
 #include "core/encoding.hpp"
 #include "shared/fixture.hpp"
 #include "support/faults.hpp"
+#include "support/sweep.hpp"
 #include "upkeep/unasked.hpp"
 
 namespace jitcast::test {
@@ -83,9 +84,10 @@ TEST_F(Claiming, CompilesThatOutlastSeveralLeasesAreNotRepeated) {
 
 TEST_F(Claiming, JobsThatRaceToMakeTheFoldersAllGetToWrite) {
   constexpr int Jobs = 6;
+  const int rounds = on_gluster() && !sweeps_are_whole() ? 50 : 600;
   const InCommon<std::atomic<int>> arrived;
   run_together(Jobs, [&](int job) {
-    for (int round = 1; round <= 600; ++round) {
+    for (int round = 1; round <= rounds; ++round) {
       start_afresh();
       const Archive own(archive(job));
       Warnings troubles;

@@ -8,6 +8,7 @@
 #include "archive/use.hpp"
 #include "core/encoding.hpp"
 #include "shared/fixture.hpp"
+#include "support/sweep.hpp"
 #include "upkeep/packing.hpp"
 #include "upkeep/verify.hpp"
 
@@ -34,10 +35,11 @@ class Faults : public SharedArchive {
     }
   }
 
-  /// Calls `trial` for call 0, 1 and so on, until it says that there was no such call.
-  void at_each_call(const std::function<bool(long)>& trial, long at_least, long first = 0, long step = 1) {
-    long at = first;
-    for (bool struck = true; struck && !HasFailure(); at += step) {
+  /// Calls `trial` for call 0 and then for those of `sample`, until it says that there was no such call.
+  void at_each_call(const std::function<bool(long)>& trial, long at_least, const Sample& sample) {
+    long at = 0;
+    for (bool struck = true; struck && !HasFailure(); ++at) {
+      if (at > 0 && !sample.has(at)) continue;
       SCOPED_TRACE("at call " + std::to_string(at));
       start_afresh();
       if (fs::exists(local / "model")) {
@@ -48,6 +50,9 @@ class Faults : public SharedArchive {
     }
     EXPECT_GT(at, at_least);
   }
+
+  /// A trial costs ten to twenty times as much on GlusterFS.
+  [[nodiscard]] Sample kills() const { return Sample(on_gluster() ? 11 : 1); }
 
   /// Kernel 1 is packed, 2 is loose, and 3 will be a miss.
   void prepare_for_jobs() {
@@ -101,7 +106,7 @@ class Faults : public SharedArchive {
           expect_upkeep_lost_nothing();
           return killed;
         },
-        50);
+        50, kills());
   }
 
   /// Damages sample 3, in the pack.
@@ -127,7 +132,7 @@ TEST_F(Faults, JobKilledAtAnyCallHarmsNoOther) {
         EXPECT_THAT(problems_in(archive(2)), IsEmpty());
         return killed;
       },
-      40);
+      40, kills());
 }
 
 TEST_F(Faults, TakeoverKilledAtAnyCallHarmsNoOther) {
@@ -150,7 +155,7 @@ TEST_F(Faults, TakeoverKilledAtAnyCallHarmsNoOther) {
           EXPECT_THAT(problems_in(archive(2)), IsEmpty());
           return status == Child::Killed;
         },
-        2);
+        2, Sample(1));
   }
 }
 
@@ -166,7 +171,7 @@ TEST_F(Faults, RepairKilledAtAnyCallLosesNothing) {
         expect_upkeep_lost_nothing();
         return killed;
       },
-      50);
+      50, kills());
 }
 
 TEST_F(Faults, RenameThatReportsFailureAfterSuccessIsASuccess) {
@@ -209,12 +214,18 @@ class Errors : public Faults, public testing::WithParamInterface<int> {
             }
             return ScopedFault::struck();
           },
-          calls);
+          calls, own_calls());
     }
   }
 
   static long index() {
     return std::find(FilesystemErrors.begin(), FilesystemErrors.end(), GetParam()) - FilesystemErrors.begin();
+  }
+
+  /// The errors share the calls between them: all of them, or on GlusterFS one in five.
+  [[nodiscard]] Sample own_calls() const {
+    const long spacing = on_gluster() ? 5 : 1;
+    return Sample(spacing * std::ssize(FilesystemErrors), spacing * index());
   }
 
   bool is_struck_at(long at, const Upkeep& action) {
@@ -235,15 +246,13 @@ TEST_P(Errors, AtAnyCallOfALaterJobCostOneWarningAtMost) {
 TEST_P(Errors, AtAnyCallOfGcLoseNothing) {
   prepare_for_upkeep();
   keep_as_model();
-  // A trial costs twenty times as much on GlusterFS, so there the errors share the calls between them.
-  const long step = on_gluster() ? std::ssize(FilesystemErrors) : 1;
   at_each_call(
       [&](long at) {
         const bool struck = is_struck_at(at, collect);
         expect_upkeep_lost_nothing();
         return struck;
       },
-      50, index() % step, step);
+      50, own_calls());
 }
 
 TEST_P(Errors, AtAnyCallOfARepairAreNotTakenForDamage) {
@@ -254,7 +263,7 @@ TEST_P(Errors, AtAnyCallOfARepairAreNotTakenForDamage) {
         EXPECT_EQ(samples_in(archive(1), 5), (std::set{0, 1, 2, 4}));
         return struck;
       },
-      50);
+      50, own_calls());
 }
 
 INSTANTIATE_TEST_SUITE_P(Injected, Errors, testing::ValuesIn(FilesystemErrors),

@@ -1,4 +1,5 @@
 #include "shared/fixture.hpp"
+#include "support/paths.hpp"
 
 #include <fmt/format.h>
 
@@ -19,7 +20,7 @@ fs::path SharedArchive::archive(int client) const {
 
 Settings SharedArchive::settings(int client, std::chrono::milliseconds lease) {
   return {.archive = archive(client),
-          .toolkit = JITCAST_COUNTING_TOOLKIT,
+          .toolkit = CountingToolkit,
           .max_compiles = 1,
           .lease = lease,
           .on_warning = [this](std::string_view message) { warnings.emplace_back(message); }};

@@ -10,6 +10,7 @@
 #include "shared/fixture.hpp"
 #include "support/command.hpp"
 #include "support/faults.hpp"
+#include "support/paths.hpp"
 #include "upkeep/packing.hpp"
 #include "upkeep/unasked.hpp"
 
@@ -30,7 +31,8 @@ class Users : public SharedArchive {
  protected:
   void SetUp() override {
     if (::geteuid() != 0) GTEST_SKIP() << "acting as other users needs root";
-    const auto reaches_toolkit = [] { ::_exit(::access(JITCAST_COUNTING_TOOLKIT "/lib/libnvrtc.so", R_OK)); };
+    const fs::path nvrtc = fs::path(CountingToolkit) / "lib/libnvrtc.so";
+    const auto reaches_toolkit = [&] { ::_exit(::access(nvrtc.c_str(), R_OK)); };
     if (as(First, 0, reaches_toolkit) != 0) GTEST_SKIP() << "other users cannot read the build folder";
     fs::create_directory(archive());
     fs::permissions(archive().parent_path(), fs::perms(0755));
@@ -141,7 +143,7 @@ TEST_F(Users, DefaultArchiveOfAnotherUserIsRefused) {
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("another user owns it")));
   EXPECT_EQ(files_in(archive()), before);
   for (const char* command : {"ls", "stats", "verify", "pack", "gc"}) {
-    const Ran ran = run({JITCAST_PROGRAM, command});
+    const Ran ran = run({built("jitcast"), command});
     EXPECT_EQ(ran.status, 1) << command;
     EXPECT_EQ(count_of("another user owns it", ran.err), 1U) << command;
   }

@@ -11,10 +11,11 @@ target_link_options(driver_stand_in PRIVATE LINKER:-z,nodelete)
 target_link_libraries(driver_stand_in PRIVATE fmt::fmt Threads::Threads)
 
 add_executable(jitcast-stand-in-tests api_test.cpp arithmetic_test.cpp execution_test.cpp fixture.cpp)
-target_compile_options(jitcast-stand-in-tests PRIVATE -O0 -ffp-contract=off)
-target_link_libraries(jitcast-stand-in-tests PRIVATE driver_stand_in ${JITCAST_NVRTC} GTest::gmock_main Threads::Threads)
+target_compile_options(jitcast-stand-in-tests PRIVATE -ffp-contract=off)
+target_link_libraries(jitcast-stand-in-tests PRIVATE driver_stand_in ${JITCAST_NVRTC} test_main fmt::fmt Threads::Threads)
+target_precompile_headers(jitcast-stand-in-tests REUSE_FROM test_main)
 add_test(NAME StandIn COMMAND jitcast-stand-in-tests)
 # An inherited LD_LIBRARY_PATH may lead to a real driver. Under a sanitizer, NVRTC needs one to find its builtins.
 cmake_path(GET JITCAST_NVRTC PARENT_PATH nvrtc_folder)
-set_tests_properties(StandIn PROPERTIES TIMEOUT 300
+set_tests_properties(StandIn PROPERTIES TIMEOUT 300 PROCESSORS 2 LABELS quick SKIP_RETURN_CODE 77
   ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/stand-in:${nvrtc_folder})

@@ -3,6 +3,7 @@
 #include "core/json.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
+#include "support/paths.hpp"
 
 namespace jitcast::test {
 
@@ -12,7 +13,7 @@ class WithProgram : public testing::Test {
   static fs::path write(const std::string& name, const std::string& text) {
     return test::write(fs::absolute(name), text);
   }
-  static Ran jitcast(const Words& arguments) { return run(Words{JITCAST_PROGRAM} + arguments); }
+  static Ran jitcast(const Words& arguments) { return run(Words{built("jitcast")} + arguments); }
   static Json json_of(const Words& arguments) {
     return Json::parse(jitcast(arguments + Words{"--json"}).out);
   }

@@ -1,0 +1,1 @@
+#define METRE 100

@@ -1,0 +1,1 @@
+__device__ double limit(double x) { return x < MOST ? x : MOST; }
