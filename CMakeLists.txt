@@ -6,7 +6,8 @@ project(jitcast VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "Compile each CUDA kernel once per MPI job, and keep it for the next")
 
 # Raise this when a binary that was built with a release's headers could no longer run. tests/release tells.
-set(jitcast_soname 0)
+set(jitcast_soname 1)
+set(jitcast_worker_name jitcast-worker-${PROJECT_VERSION})
 
 include(CMakeDependentOption)
 option(JITCAST_MPI "Build jitcast::mpi, and let `jitcast warm` use MPI" ON)

@@ -2,7 +2,7 @@ add_library(jitcast_commands OBJECT
   jitcast/compile.cpp jitcast/config.cpp jitcast/embed.cpp jitcast/explain.cpp jitcast/extract.cpp jitcast/gc.cpp
   jitcast/inspect.cpp jitcast/ls.cpp jitcast/main.cpp jitcast/pack.cpp jitcast/replay.cpp jitcast/report.cpp
   jitcast/request.cpp jitcast/show.cpp jitcast/stats.cpp jitcast/terminal.cpp jitcast/upkeep.cpp jitcast/verify.cpp
-  jitcast/warm.cpp jitcast/workers.cpp)
+  jitcast/warm.cpp)
 target_compile_definitions(jitcast_commands PRIVATE JITCAST_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jitcast_commands PUBLIC jitcast_upkeep PRIVATE CLI11::CLI11)
 jitcast_precompile_headers(jitcast_commands)

@@ -35,6 +35,7 @@ set(packages jitcast)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/jitcast)
 set(fortran_dir ${CMAKE_INSTALL_INCLUDEDIR}/jitcast/fortran)
 install(TARGETS jitcast jitcast_static EXPORT jitcast-targets)
+install(TARGETS jitcast_worker DESTINATION ${CMAKE_INSTALL_LIBDIR}) # For where the carried copy cannot run.
 if(JITCAST_MPI)
   list(APPEND binaries jitcast_mpi)
   list(APPEND packages jitcast-mpi)

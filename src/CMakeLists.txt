@@ -10,6 +10,7 @@ target_link_libraries(jitcast_internal INTERFACE fmt::fmt nlohmann_json::nlohman
 
 configure_file(exports.map exports.map @ONLY)
 include(deterministic/texts.cmake)
+add_subdirectory(worker)
 
 # Makes <name> and <name>_static from one compile of the sources, as jitcast::<alias> and jitcast::<alias>_static.
 function(jitcast_add_libraries name alias)
@@ -35,16 +36,16 @@ endfunction()
 
 jitcast_add_libraries(jitcast jitcast
   core/artifact.cpp core/build_id.cpp core/cubin.cpp core/determinism.cpp core/difference.cpp core/digest.cpp
-  core/environment.cpp core/facts.cpp core/file.cpp core/image.cpp
+  core/deep_stack.cpp core/environment.cpp core/facts.cpp core/file.cpp core/fork.cpp core/image.cpp
   core/layer.cpp core/options.cpp core/quantity.cpp core/request.cpp core/scope.cpp core/snapshot.cpp
   core/stack.cpp core/text.cpp core/typed.cpp core/unit.cpp core/word_set.cpp core/words.cpp
   config/config.cpp config/fields.cpp config/files.cpp config/options.cpp config/settings.cpp
-  seal/determinism.cpp seal/expand.cpp seal/file_cache.cpp seal/headers.cpp seal/kept_inputs.cpp seal/lexer.cpp
+  seal/determinism.cpp seal/expand.cpp seal/file_cache.cpp seal/headers.cpp seal/kept_inputs.cpp seal/lexer.cpp seal/linkage.cpp
   seal/macros.cpp seal/probes.cpp seal/rewriter.cpp seal/scan.cpp
   seal/seal.cpp seal/sealer.cpp seal/shared_headers.cpp seal/sources.cpp seal/toolkit.cpp
-  toolchain/build.cpp toolchain/compile.cpp toolchain/host.cpp toolchain/library.cpp toolchain/link.cpp
-  toolchain/preamble.cpp toolchain/precompiled.cpp
-  toolchain/nvjitlink.cpp toolchain/nvrtc.cpp toolchain/symbols.cpp toolchain/threads.cpp
+  toolchain/compile.cpp toolchain/in_host.cpp toolchain/link.cpp toolchain/pool.cpp toolchain/preamble.cpp
+  toolchain/precompiled.cpp toolchain/spawn.cpp toolchain/symbols.cpp toolchain/timer.cpp toolchain/toolchain.cpp
+  toolchain/worker.cpp worker/library.cpp worker/line.cpp worker/nvjitlink.cpp worker/nvrtc.cpp worker/order.cpp
   deterministic/build.cpp deterministic/instructions.cpp deterministic/places.cpp deterministic/ptx.cpp
   deterministic/rewrite.cpp deterministic/survey.cpp deterministic/tokens.cpp
   driver/driver.cpp cuda/exact_launch.cpp cuda/held_sums.cpp cuda/program.cpp cuda/scratch.cpp
@@ -52,7 +53,7 @@ jitcast_add_libraries(jitcast jitcast
   archive/hdf5_layout.cpp archive/heartbeat.cpp archive/names.cpp
   archive/pack.cpp archive/use.cpp archive/user_block.cpp
   cache/background.cpp cache/cache.cpp cache/cpus.cpp cache/engine.cpp cache/explainer.cpp cache/memory.cpp
-  cache/pending.cpp cache/reporter.cpp cache/stages.cpp cache/tiers.cpp
+  cache/pending.cpp cache/process_engine.cpp cache/reporter.cpp cache/stages.cpp cache/tiers.cpp
   manifest/definitions.cpp manifest/files.cpp manifest/manifest.cpp manifest/pins.cpp
   manifest/recorder.cpp manifest/transcript.cpp
   bindings/artifact.cpp bindings/cache.cpp bindings/calls.cpp bindings/handles.cpp bindings/keys.cpp
@@ -60,6 +61,11 @@ jitcast_add_libraries(jitcast jitcast
 foreach(library jitcast_objects jitcast jitcast_static)
   target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:PkgConfig::jitcast_xxhash> ${CMAKE_DL_LIBS})
 endforeach()
+foreach(library jitcast jitcast_static)
+  target_sources(${library} PRIVATE $<TARGET_OBJECTS:jitcast_worker_bytes>)
+endforeach()
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE bin_to_lib)
+configure_file(toolchain/worker_paths.hpp.in generated/worker_paths.hpp @ONLY)
 set_source_files_properties(seal/toolkit.cpp PROPERTIES
   COMPILE_DEFINITIONS "JITCAST_DEFAULT_TOOLKIT=\"${JITCAST_DEFAULT_TOOLKIT}\"")
 

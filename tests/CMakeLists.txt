@@ -52,7 +52,7 @@ target_link_libraries(jitcast-test-job PRIVATE jitcast::mpi_static jitcast_inter
 
 add_library(test_support STATIC
   support/child.cpp support/command.cpp support/faults.cpp support/kernels.cpp support/paths.cpp
-  support/samples.cpp support/scratch.cpp support/sweep.cpp)
+  support/samples.cpp support/scratch.cpp support/sweep.cpp support/workers.cpp)
 target_link_libraries(test_support PUBLIC jitcast::mpi_static jitcast_direct jitcast_upkeep test_main ${CMAKE_DL_LIBS})
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "JITCAST_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";JITCAST_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\";\
@@ -65,14 +65,14 @@ add_test_program(jitcast-tests
   archive/archive_test.cpp archive/format_test.cpp archive/host_test.cpp
   archive/names_test.cpp archive/pack_test.cpp
   bindings/c_test.cpp cuda/declarations_test.cpp cuda/no_driver_test.cpp
-  cache/cache_test.cpp cache/cpus_test.cpp cache/explain_test.cpp cache/tiers_test.cpp
+  cache/cache_test.cpp cache/cpus_test.cpp cache/explain_test.cpp cache/fork_test.cpp cache/tiers_test.cpp
   core/quantity_test.cpp core/request_test.cpp core/text_test.cpp
   config/config_test.cpp config/levels_test.cpp core/scope_test.cpp deterministic/pass_test.cpp
   link/images_test.cpp link/linking_test.cpp link/lto_test.cpp link/targets_test.cpp
   manifest/manifest_test.cpp manifest/recording_test.cpp
   mpi/decisions_test.cpp mpi/job_test.cpp seal/fingerprint_test.cpp
   seal/leaks_test.cpp seal/same_code_test.cpp seal/scan_test.cpp toolchain/compile_test.cpp
-  toolchain/precompiled_test.cpp support/verdict_test.cpp
+  toolchain/isolation_test.cpp toolchain/precompiled_test.cpp support/verdict_test.cpp
   support/allocations.cpp upkeep/gc_test.cpp upkeep/policy_test.cpp upkeep/tour_test.cpp upkeep/verify_test.cpp)
 target_link_libraries(jitcast-tests PRIVATE HDF5::HDF5)
 set_source_files_properties(cuda/declarations_test.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${JITCAST_CUDA_INCLUDE}")
@@ -119,7 +119,8 @@ target_include_directories(jitcast-race-tests PRIVATE ${PROJECT_SOURCE_DIR}/incl
 target_compile_definitions(jitcast-race-tests PRIVATE JITCAST_DEFAULT_TOOLKIT="${JITCAST_DEFAULT_TOOLKIT}")
 target_compile_options(jitcast-race-tests PRIVATE -fsanitize=thread -g1)
 target_link_options(jitcast-race-tests PRIVATE -fsanitize=thread)
-target_link_libraries(jitcast-race-tests PRIVATE jitcast_internal PkgConfig::jitcast_xxhash ${CMAKE_DL_LIBS} test_main)
+target_link_libraries(jitcast-race-tests PRIVATE
+  jitcast_internal jitcast_worker_bytes PkgConfig::jitcast_xxhash ${CMAKE_DL_LIBS} test_main)
 target_precompile_headers(jitcast-race-tests PRIVATE ${jitcast_common_headers})
 
 add_dependencies(jitcast-tests counting_nvrtc jitcast_cli jitcast-generated jitcast-solver jitcast-startup

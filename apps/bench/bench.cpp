@@ -5,11 +5,14 @@
 //   jitcast-bench plain MANIFEST      what no warm start can avoid; the archive must be warm
 //
 // A kernel named "own" is asked for by one rank, and every other by all. It prints the CPU seconds of all
-// ranks, the longest wall time, the number of compiles, and one more figure: see Outcome.
+// ranks and their workers, the longest wall time, the number of compiles, and one more figure: see Outcome.
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <mpi.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -38,6 +41,17 @@ struct Outcome {
 };
 
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+/// Waits until they have ended. `main` has made this process adopt them.
+double cpu_seconds_of_workers() {
+  while (::wait(nullptr) > 0) continue;
+  rusage used{};
+  ::getrusage(RUSAGE_CHILDREN, &used);
+  const auto seconds = [](const timeval& it) {
+    return static_cast<double>(it.tv_sec) + static_cast<double>(it.tv_usec) / 1e6;
+  };
+  return seconds(used.ru_utime) + seconds(used.ru_stime);
+}
 
 double resident_bytes() {
   double pages = 0;
@@ -114,13 +128,16 @@ auto plainly(const std::vector<Request>& all) {
 }
 
 template <class Run>
-void measure(const Run& run) {
+void measure(const Run& run, std::optional<mpi::Cache>& cache) {
+  const double workers_before = cpu_seconds_of_workers();
   MPI_Barrier(MPI_COMM_WORLD);
   const double cpu_before = cpu_seconds();
   const double wall_before = MPI_Wtime();
   const Outcome outcome = run();
   std::array maxima{MPI_Wtime() - wall_before, outcome.extra};
   std::array sums{cpu_seconds() - cpu_before, outcome.compiles};
+  cache.reset();
+  sums[0] += cpu_seconds_of_workers() - workers_before;
   MPI_Allreduce(MPI_IN_PLACE, sums.data(), sums.size(), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
   MPI_Allreduce(MPI_IN_PLACE, maxima.data(), maxima.size(), MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
   if (rank_in(MPI_COMM_WORLD) == 0)
@@ -141,9 +158,9 @@ void measure(std::string_view mode, const char* manifest) {
       mine.push_back(kernel.request);
   }
   std::optional<mpi::Cache> cache;
-  if (mode == "direct") measure(directly(mine));
-  if (mode == "plain") measure(plainly(all));
-  if (mode == "jitcast") measure(through(cache, mine));
+  if (mode == "direct") measure(directly(mine), cache);
+  if (mode == "plain") measure(plainly(all), cache);
+  if (mode == "jitcast") measure(through(cache, mine), cache);
 }
 
 }  // namespace
@@ -153,6 +170,7 @@ int main(int argc, char** argv) {
     std::fputs("usage: jitcast-bench jitcast|direct|plain MANIFEST\n", stderr);
     return 2;
   }
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   try {

@@ -10,7 +10,7 @@
 #include "driver/driver.hpp"
 #include "jitcast/error.hpp"
 #include "seal/toolkit.hpp"
-#include "toolchain/nvrtc.hpp"
+#include "worker/nvrtc.hpp"
 
 namespace jitcast {
 namespace {
@@ -36,7 +36,8 @@ std::string compile_directly(const Request& request) {
   FileView view(files);
   const Toolkit toolkit =
       find_toolkit(ToolkitChoice::make(config.settings.toolkit, config.toolkit_origin()), view);
-  const Nvrtc& nvrtc = Nvrtc::open(toolkit.compiler);
+  using worker::Nvrtc;
+  const Nvrtc nvrtc(toolkit.compiler.nvrtc.path, toolkit.compiler.builtins.path);
 
   const std::string source = data.text ? data.text->bytes : File(data.source, O_RDONLY).read_all();
   std::vector<const char*> headers;
@@ -46,9 +47,7 @@ std::string compile_directly(const Request& request) {
     headers.push_back(text->bytes.c_str());
   }
   const std::vector<std::string> options = options_of(data.options, toolkit);
-  std::vector<const char*> words;
-  words.reserve(options.size());
-  for (const std::string& option : options) words.push_back(option.c_str());
+  const std::vector<const char*> words = worker::c_strings(options);
 
   Nvrtc::Program program = nullptr;
   nvrtc.create(&program, source.c_str(), data.source.c_str(), static_cast<int>(headers.size()),
@@ -56,11 +55,7 @@ std::string compile_directly(const Request& request) {
   for (const std::string& name : data.names) nvrtc.add_name(program, name.c_str());
   const bool compiled =
       nvrtc.compile(program, static_cast<int>(words.size()), words.data()) == Nvrtc::Success;
-  const Nvrtc::Getter& wanted = compiled ? nvrtc.cubin : nvrtc.log;
-  std::size_t size = 0;
-  wanted.size(program, &size);
-  std::string bytes(size, '\0');
-  wanted.data(program, bytes.data());
+  std::string bytes = (compiled ? nvrtc.cubin : nvrtc.log).bytes(program);
   nvrtc.destroy(&program);
   if (!compiled) throw Error(ErrorCode::Compile, bytes);
   return bytes;

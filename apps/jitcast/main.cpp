@@ -3,7 +3,6 @@
 
 #include "commands.hpp"
 #include "terminal.hpp"
-#include "workers.hpp"
 
 namespace jitcast::cli {
 namespace {
@@ -248,7 +247,6 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace jitcast::cli;
   try {
-    if (argc == 2 && argv[1] == Workers::Flag) Workers::serve();
     const int status = run(argc, argv);
     finish_output();
     return status;

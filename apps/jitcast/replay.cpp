@@ -63,10 +63,7 @@ void warn_of(std::string_view doing, const std::vector<upkeep::Finding>& finding
 }  // namespace
 
 Replay::Replay(CommonArguments common, const WarmArguments& arguments)
-    : common_(std::move(common)),
-      arguments_(arguments),
-      deadline_(start_deadline(arguments.deadline)),
-      workers_(deadline_) {
+    : common_(std::move(common)), arguments_(arguments), deadline_(start_deadline(arguments.deadline)) {
   if (!arguments.stage.empty()) common_.local_archive = arguments.stage;
 }
 
@@ -105,8 +102,6 @@ Config Replay::configure(const std::vector<ConfigFile>& files, bool speaks) {
     record.clear();
   return config;
 }
-
-Hooks Replay::hooks(bool in_parallel) { return in_parallel || deadline_ ? workers_.hooks() : Hooks(); }
 
 std::vector<Request> Replay::requests() const {
   std::vector<Request> all;

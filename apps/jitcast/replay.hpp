@@ -6,7 +6,6 @@
 #include "commands.hpp"
 #include "manifest/manifest.hpp"
 #include "report.hpp"
-#include "workers.hpp"
 
 namespace jitcast::cli {
 
@@ -20,8 +19,7 @@ class Replay {
   void load(ManifestFiles& files);
   /// The command line, over the manifest's pins, over the rest. `speaks` is false on all ranks but one.
   Config configure(const std::vector<ConfigFile>& files, bool speaks);
-  /// `in_parallel` asks for processes to compile in, which a deadline needs anyway.
-  Hooks hooks(bool in_parallel);
+  [[nodiscard]] Hooks hooks() const { return {.deadline = deadline_}; }
 
   [[nodiscard]] std::vector<Request> requests() const;
   [[nodiscard]] Report report_of(const std::vector<Result>& results, const Counters& counters) const;
@@ -40,7 +38,6 @@ class Replay {
   CommonArguments common_;
   const WarmArguments& arguments_;
   std::optional<Clock::time_point> deadline_;
-  Workers workers_;
   Manifest manifest_;
   bool warned_ = false;
 };

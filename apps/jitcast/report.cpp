@@ -9,6 +9,7 @@
 #include "cache/hooks.hpp"
 #include "core/request_data.hpp"
 #include "terminal.hpp"
+#include "toolchain/timer.hpp"
 
 namespace jitcast::cli {
 namespace {
@@ -89,7 +90,7 @@ Outcome Outcome::of(const Request& request, const Result& result) {
   if (const Error* error = result.error()) {
     outcome.log = error->what();
     outcome.status = exit_status_of(error->code());
-    outcome.fate = outcome.log.ends_with(Hooks::too_late().what()) ? Fate::Late : Fate::Failed;
+    outcome.fate = outcome.log.ends_with(Timer::too_late().what()) ? Fate::Late : Fate::Failed;
     return outcome;
   }
   const Artifact& artifact = result.artifact();

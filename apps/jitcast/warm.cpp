@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "cache/cpus.hpp"
 #include "manifest/recorder.hpp"
 #include "replay.hpp"
 
@@ -17,7 +16,7 @@ bool under_launcher() {
 
 Report run(Replay& replay, const Config& config) {
   const std::vector<Request> requests = replay.requests();
-  Hooks hooks = replay.hooks(compile_limit(config.settings.max_compiles, allowed_cpus()) > 1);
+  Hooks hooks = replay.hooks();
   hooks.observe = recorder_for(config.settings);
   Engine engine(config, hooks);
   const std::vector<Result> results = engine.get_all(requests);

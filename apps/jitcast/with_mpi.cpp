@@ -22,7 +22,7 @@ ExitStatus warm_together(Replay& replay) {
   mpi::Collective collective(
       MPI_COMM_WORLD,
       [&](const std::vector<ConfigFile>& files) { return replay.configure(files, world.is_first()); },
-      replay.hooks(false));
+      replay.hooks());
   Report report;
   if (!replay.arguments().dry_run) {
     const std::vector<Result> results = collective.get_all(replay.requests());

@@ -15,7 +15,7 @@
 
 namespace jitcast {
 
-class Engine;
+class ProcessEngine;
 
 /// What one cache has done in this process.
 struct Counters {
@@ -23,7 +23,7 @@ struct Counters {
   std::uint64_t memory_hits = 0;   ///< Of those, answered from memory.
   std::uint64_t failures = 0;      ///< Of those, answered with an error.
   std::uint64_t archive_hits = 0;  ///< Artifacts that this process read from an archive, for any rank.
-  std::uint64_t compiles = 0;      ///< Runs of NVRTC in this process, for any rank, failed ones too.
+  std::uint64_t compiles = 0;      ///< Runs of NVRTC by this process, for any rank, failed ones too.
   std::uint64_t waits = 0;  ///< Kernels for which it waited, for any rank, because another had claimed them.
   std::uint64_t memory_bytes = 0;  ///< What the memory tier holds now.
   std::uint64_t links = 0;         ///< Runs of nvJitLink, counted as `compiles` are.
@@ -32,7 +32,7 @@ struct Counters {
 /// Kernels from memory, else from an archive, else from the compiler. Every method is thread-safe.
 ///
 /// Trouble with an archive is a warning and never an error. No call uses libhdf5, or leaves a file of an
-/// archive open.
+/// archive open. The compiler runs in worker processes, and the child of a fork may go on using the cache.
 class JITCAST_API Cache {
  public:
   /// Reads the configuration files, and no other. If one is wrong, each request fails with the reason.
@@ -49,8 +49,7 @@ class JITCAST_API Cache {
   [[nodiscard]] std::vector<Result> get_all(std::initializer_list<Request> requests) {
     return get_all(std::span(requests));
   }
-  /// Starts `get_all` on another thread, under the scopes and the device of this one. Until
-  /// Pending::wait, set no handler of SIGINT, SIGTERM or SIGXFSZ: NVRTC puts back the one that it found.
+  /// Starts `get_all` on another thread, under the scopes and the device of this one.
   [[nodiscard]] Pending begin_all(std::span<const Request> requests);
   [[nodiscard]] Pending begin_all(std::initializer_list<Request> requests) {
     return begin_all(std::span(requests));
@@ -60,7 +59,7 @@ class JITCAST_API Cache {
   [[nodiscard]] Counters counters() const;
 
  private:
-  std::shared_ptr<Engine> engine_;
+  std::shared_ptr<ProcessEngine> engine_;
 };
 
 }  // namespace jitcast

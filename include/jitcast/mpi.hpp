@@ -39,8 +39,7 @@ class JITCAST_API Cache {
   }
   /// Collective, and waits for all ranks. The first half of `get_all`, though no rank may call that in its
   /// place. It returns once the kernels have been looked up and the misses are being compiled. Those need no
-  /// MPI, so until Pending::wait the program may use MPI, and this cache too. It should set no handler of
-  /// SIGINT, SIGTERM or SIGXFSZ meanwhile: NVRTC puts back the one that it found.
+  /// MPI, so until Pending::wait the program may use MPI, and this cache too.
   [[nodiscard]] Pending begin_all(std::span<const Request> requests);
   [[nodiscard]] Pending begin_all(std::initializer_list<Request> requests) {
     return begin_all(std::span(requests));

@@ -49,9 +49,9 @@ struct JITCAST_API Settings {
   /// Whether to say why each compile or link is needed. The first miss then reads the whole archive.
   /// Default: false.
   std::optional<bool> explain{};
-  /// Whether variants of a kernel with heavy includes share a precompiled header. For CUB, each process that
-  /// compiles such variants then keeps 170 MB of memory, and as much in $TMPDIR until the cache ends.
-  /// Default: true.
+  /// Whether variants of a kernel with heavy includes share a precompiled header. For CUB, each worker that
+  /// compiles such variants then keeps 170 MB of memory, and as much in $TMPDIR, until it has idled for a
+  /// minute. Default: true.
   std::optional<bool> precompile_headers{};
   /// Receives what `explain` says. Default: a line on stderr.
   std::function<void(std::string_view message)> on_explanation{};
@@ -61,6 +61,8 @@ struct JITCAST_API Settings {
   /// called on the ranks that look kernels up: rank 0 for those that all share. `total` grows when a link
   /// needs its fragments.
   std::function<void(std::size_t done, std::size_t total)> on_progress{};
+  /// A compile or link that takes longer is stopped, and its kernel fails. 0 is no limit. Default: 0.
+  std::optional<std::chrono::milliseconds> compile_timeout{};
 };
 
 }  // namespace jitcast

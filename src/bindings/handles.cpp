@@ -1,6 +1,7 @@
 #include "bindings/handles.hpp"
 
 #include <fmt/format.h>
+#include <pthread.h>
 
 #include <mutex>
 #include <unordered_map>
@@ -19,9 +20,14 @@ struct Table {
   std::uintptr_t last = std::uintptr_t{0x6a63} << 48U;  // Far from every address and every small number.
 };
 
-/// Never destroyed, so that an atexit handler can still use its handles.
+/// Never destroyed, so that an atexit handler can still use its handles. A fork waits until no thread is in
+/// it.
 Table& table() {
-  static Table& all = *new Table;
+  static Table& all = []() -> Table& {
+    const auto unlock = [] { table().mutex.unlock(); };
+    ::pthread_atfork([] { table().mutex.lock(); }, unlock, unlock);
+    return *new Table;
+  }();
   return all;
 }
 

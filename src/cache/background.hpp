@@ -13,8 +13,8 @@ JITCAST_PRIVATE std::shared_ptr<void> hold_this_thread();
 
 /// Runs `work` on a thread of its own or, if the process may start none, when the result is asked for.
 ///
-/// `exit` unwinds no stack and C has no destructors, so nothing else would wait for it. It would then run on
-/// while NVRTC is torn down, and leave its claims behind.
+/// `exit` unwinds no stack and C has no destructors, so nothing else would wait for it. It would then be cut
+/// off, and leave its claims behind.
 template <class Work>
 auto run_in_background(Work work) {
   const auto shared = std::make_shared<Work>(std::move(work));

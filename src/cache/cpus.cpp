@@ -1,6 +1,7 @@
 #include "cache/cpus.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <fstream>
 #include <thread>
@@ -65,7 +66,9 @@ unsigned compiles_that_fit(const std::string& root) {
 
 unsigned compile_limit(unsigned setting, const cpu_set_t& cpus) {
   if (setting > 0) return setting;
-  static const unsigned room = compiles_that_fit();
+  // Not initialized by the call: the child of a fork would wait for ever for a thread that was in it.
+  static std::atomic<unsigned> known = 0;
+  const unsigned room = known > 0 ? known.load() : known = compiles_that_fit();
   const auto count = static_cast<unsigned>(CPU_COUNT(&cpus));
   // The set is empty on a machine with more CPUs than it can hold.
   return std::clamp(count > 0 ? count : std::thread::hardware_concurrency(), 1U, room);

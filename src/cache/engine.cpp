@@ -7,6 +7,7 @@
 #include "cache/cpus.hpp"
 #include "cache/schedule.hpp"
 #include "core/encoding.hpp"
+#include "deterministic/build.hpp"
 #include "driver/driver.hpp"
 #include "seal/seal.hpp"
 
@@ -31,15 +32,18 @@ struct Engine::Errand {
   Warnings warnings{};
 };
 
-Engine::Engine(const Config& config, Hooks hooks)
+Engine::Engine(const Config& config, Hooks hooks, const Engine* parents)
     : hooks_(std::move(hooks)),
       defaults_(config.defaults),
-      toolkit_(ToolkitChoice::make(config.settings.toolkit, config.toolkit_origin())),
+      toolkit_(parents != nullptr ? parents->toolkit_
+                                  : ToolkitChoice::make(config.settings.toolkit, config.toolkit_origin())),
       max_compiles_(config.settings.max_compiles),
+      compile_timeout_(*config.settings.compile_timeout),
+      toolchain_(*config.settings.precompile_headers),
       tiers_(config.settings, config.warning),
       memory_(*config.settings.memory_limit),
       reporter_(config.settings) {
-  runs_.precompiled.is_enabled = *config.settings.precompile_headers;
+  if (parents != nullptr) memory_.inherit(parents->memory_);
   if (*config.settings.explain) explainer_.emplace(tiers_.archives());
 }
 
@@ -97,7 +101,7 @@ Sealed Engine::seal(const Snapshot& snapshot, const ToolkitChoice& toolkit, File
   Sealed sealed;
   try {
     if (hooks_.is_late())
-      return {nullptr, {}, Answer::failure(Hooks::too_late()).about(snapshot.kernel.source), {}, {}, {}};
+      return {nullptr, {}, Answer::failure(Timer::too_late()).about(snapshot.kernel.source), {}, {}, {}};
     const Toolkit found = find_toolkit(toolkit, view);
     sealed.toolkit = found.folder;
     Warnings warnings;
@@ -113,15 +117,22 @@ Sealed Engine::seal(const Snapshot& snapshot, const ToolkitChoice& toolkit, File
 }
 
 Turn Engine::take_turn(const Unit& unit, Bid& bid, Warnings& warnings) {
-  if (hooks_.is_late(unit)) return {Answer::failure(Hooks::too_late())};
+  if (hooks_.is_late(unit)) return {Answer::failure(Timer::too_late())};
   Turn turn = tiers_.take_turn(bid, warnings);
   if (explainer_ && !turn.answer && !turn.wait) reporter_.explain(explainer_->explain(unit).line());
   return turn;
 }
 
 Answer Engine::build(const Unit& unit, int rank) {
+  Timer timer(compile_timeout_, hooks_.deadline_for(unit), [&](const std::string& is_slow) {
+    Warnings warnings;
+    warnings.add(Trouble::Slow, fmt::format("{} {}", unit.label, is_slow));
+    reporter_.warn(warnings);
+  });
   try {
-    ArtifactData artifact = hooks_.build(unit, runs_);
+    ArtifactData artifact = hooks_.build               ? hooks_.build(unit)
+                            : unit.determinism.is_on() ? deterministic::build(unit, toolchain_, timer)
+                                                       : toolchain_.build(unit, timer);
     artifact.provenance.rank = rank;
     return {std::make_shared<const ArtifactData>(std::move(artifact)), Origin::Compiled};
   } catch (const std::exception& error) {
@@ -362,8 +373,9 @@ void Engine::refresh() {
 }
 
 Counters Engine::counters() const {
-  return {requests_,      memory_hits_,   failures_,       tiers_.hits(),
-          runs_.compiles, tiers_.waits(), memory_.bytes(), runs_.links};
+  const Toolchain::Counts& runs = toolchain_.counts();
+  return {requests_,     memory_hits_,   failures_,       tiers_.hits(),
+          runs.compiles, tiers_.waits(), memory_.bytes(), runs.links};
 }
 
 }  // namespace jitcast

@@ -24,7 +24,7 @@
 #include "seal/file_cache.hpp"
 #include "seal/kept_inputs.hpp"
 #include "seal/toolkit.hpp"
-#include "toolchain/build.hpp"
+#include "toolchain/toolchain.hpp"
 
 namespace jitcast {
 
@@ -58,7 +58,8 @@ struct Sealed {
 /// Thread-safe. A failure is an Answer and is never thrown.
 class JITCAST_PRIVATE Engine {
  public:
-  explicit Engine(const Config& config, Hooks hooks = {});
+  /// `parents` is the engine that this one replaces in the child of a fork.
+  explicit Engine(const Config& config, Hooks hooks = {}, const Engine* parents = nullptr);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();
@@ -102,7 +103,7 @@ class JITCAST_PRIVATE Engine {
   Tiers& tiers() { return tiers_; }
   FileCache& files() { return files_; }
   [[nodiscard]] const Hooks& hooks() const { return hooks_; }
-  [[nodiscard]] const Runs& runs() const { return runs_; }
+  [[nodiscard]] const Toolchain& toolchain() const { return toolchain_; }
   Reporter& reporter() { return reporter_; }
   [[nodiscard]] unsigned max_compiles() const { return max_compiles_; }
   [[nodiscard]] const Defaults& defaults() const { return defaults_; }
@@ -138,6 +139,8 @@ class JITCAST_PRIVATE Engine {
   Defaults defaults_;
   ToolkitChoice toolkit_;
   unsigned max_compiles_;
+  std::chrono::milliseconds compile_timeout_;
+  Toolchain toolchain_;
   Tiers tiers_;
   std::optional<Explainer> explainer_;
   Memory memory_;
@@ -155,7 +158,6 @@ class JITCAST_PRIVATE Engine {
   std::atomic<std::uint64_t> requests_ = 0;
   std::atomic<std::uint64_t> memory_hits_ = 0;
   std::atomic<std::uint64_t> failures_ = 0;
-  Runs runs_;
 };
 
 }  // namespace jitcast

@@ -9,7 +9,6 @@
 #include "core/snapshot.hpp"
 #include "core/unit.hpp"
 #include "core/warning.hpp"
-#include "deterministic/build.hpp"
 
 namespace jitcast {
 
@@ -28,19 +27,19 @@ using Observer = std::function<void(std::span<const Served> served, Warnings& wa
 /// What the owner of an Engine can add to it.
 struct Hooks {
   Observer observe{};
-  std::function<ArtifactData(const Unit& unit, Runs& runs)> build = deterministic::build;
-  /// After this, nothing more is sealed, waited for or compiled. Ending a build that runs is up to `build`.
+  /// Takes the place of the toolchain, in a simulation.
+  std::function<ArtifactData(const Unit& unit)> build{};
+  /// After this, nothing more is sealed, waited for or compiled, and the builds that run are stopped.
   std::optional<Clock::time_point> deadline{};
 
   [[nodiscard]] bool is_late() const { return deadline && Clock::now() >= *deadline; }
   /// Links start only when every compile has ended. They are short, and so get a little longer.
-  static Clock::time_point deadline_for(const Unit& unit, Clock::time_point of_compiles) {
-    return of_compiles + std::chrono::seconds(unit.is_link() ? 2 : 0);
+  [[nodiscard]] std::optional<Clock::time_point> deadline_for(const Unit& unit) const {
+    return deadline ? std::optional(*deadline + std::chrono::seconds(unit.is_link() ? 2 : 0)) : std::nullopt;
   }
   [[nodiscard]] bool is_late(const Unit& unit) const {
-    return deadline && Clock::now() >= deadline_for(unit, *deadline);
+    return deadline && Clock::now() >= deadline_for(unit);
   }
-  static Error too_late() { return {ErrorCode::System, "was not ready by the deadline"}; }
 };
 
 }  // namespace jitcast

@@ -32,6 +32,16 @@ void Memory::evict() {
   }
 }
 
+void Memory::inherit(const Memory& parents) {
+  const std::unique_lock lock(parents.mutex_, std::try_to_lock);
+  if (!lock) return;
+  epoch_ = parents.epoch_;
+  for (auto held = parents.recent_.rbegin(); held != parents.recent_.rend(); ++held) {
+    insert(held->artifact);
+    for (const Digest& request : held->requests) insert(held->artifact, request, epoch_);
+  }
+}
+
 ArtifactPtr Memory::find(const Fingerprint& fingerprint) {
   const std::lock_guard lock(mutex_);
   return use(by_fingerprint_, fingerprint);
@@ -71,6 +81,13 @@ void Memory::forget_requests() {
   bytes_ -= by_request_.size() * BytesPerRequest;
   by_request_.clear();
   for (Held& held : recent_) held.requests.clear();
+  // The fingerprint of these may leave out a file that has changed.
+  recent_.remove_if([&](const Held& held) {
+    if (held.artifact->mismatch.empty()) return false;
+    bytes_ -= held.artifact->size();
+    by_fingerprint_.erase(held.artifact->fingerprint);
+    return true;
+  });
 }
 
 std::size_t Memory::bytes() const {

@@ -16,6 +16,9 @@ class JITCAST_PRIVATE Memory {
  public:
   explicit Memory(std::size_t limit) : limit_(limit) {}
 
+  /// In the child of a fork. Takes nothing if a thread of the parent was changing `parents` just then.
+  void inherit(const Memory& parents);
+
   /// Null on a miss.
   ArtifactPtr find(const Fingerprint& fingerprint);
   ArtifactPtr find_request(const Digest& request);

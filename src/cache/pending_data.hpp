@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/fork.hpp"
 #include "jitcast/pending.hpp"
 
 namespace jitcast {
@@ -16,6 +17,11 @@ struct PendingData {
 
   /// Called at most once.
   virtual std::vector<Result> finish() = 0;
+  /// In its place, in the child of a fork.
+  virtual std::vector<Result> finish_in_child() = 0;
+
+  [[nodiscard]] bool is_inherited() const { return depth != fork_depth(); }
+  unsigned depth = fork_depth();
 
   static Pending share(std::unique_ptr<PendingData> data) { return Pending(std::move(data)); }
 };

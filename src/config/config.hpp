@@ -13,8 +13,8 @@ namespace jitcast {
 
 /// What a cache runs with: its Settings, over the environment, over the user's file, over the site's.
 struct Config {
-  /// `lease`, `memory_limit`, `log_level` and the switches are always set. Its `defaults` are the last of
-  /// `defaults.layers`.
+  /// `lease`, `memory_limit`, `log_level`, `compile_timeout` and the switches are always set. Its `defaults`
+  /// are the last of `defaults.layers`.
   Settings settings;
   /// Of each setting that something gave: `$JITCAST_ARCHIVE`, a file and line, or "" for the Settings.
   std::map<std::string, std::string, std::less<>> origins;

@@ -34,8 +34,25 @@ std::string_view take_sites(Settings& settings, const Items& items) {
   return {};
 }
 
+/// A bare number is seconds.
+std::optional<std::chrono::milliseconds> time_in(const std::string& text) {
+  const auto time = parse_duration(text);
+  return time ? time : parse_duration(text + "s");
+}
+
+std::string time_text(std::chrono::milliseconds time) {
+  return fmt::format("{}s", std::chrono::duration<double>(time).count());
+}
+
+std::string_view take_compile_timeout(Settings& settings, const Items& items) {
+  const auto timeout = time_in(items.front());
+  if (!timeout) return "a time such as 10min, or 0 for no limit";
+  settings.compile_timeout = timeout;
+  return {};
+}
+
 std::string_view take_lease(Settings& settings, const Items& items) {
-  const auto lease = parse_duration(items.front()).value_or(parse_duration(items.front() + "s").value_or(0s));
+  const auto lease = time_in(items.front()).value_or(0s);
   if (lease < 100ms || lease > 1h) return "a time from 0.1s to 1h";
   settings.lease = lease;
   return {};
@@ -86,11 +103,7 @@ constexpr std::array All = {
                  take_sites},
     path<&Settings::toolkit>("toolkit"),
     CacheSetting{"lease", Kind::Text, "10s",
-                 [](const Settings& it) {
-                   return one_if(it.lease != 0s,
-                                 fmt::format("{}s", std::chrono::duration<double>(it.lease).count()));
-                 },
-                 take_lease},
+                 [](const Settings& it) { return one_if(it.lease != 0s, time_text(it.lease)); }, take_lease},
     CacheSetting{"memory_limit", Kind::Text, "256M",
                  [](const Settings& it) {
                    return one_if(it.memory_limit.has_value(),
@@ -110,6 +123,14 @@ constexpr std::array All = {
     path<&Settings::record>("record"),
     on_or_off<&Settings::explain>("explain", "false"),
     on_or_off<&Settings::precompile_headers>("precompile_headers", "true"),
+    CacheSetting{"compile_timeout", Kind::Text, "0s",
+                 [](const Settings& it) {
+                   // Such as milliseconds::max(), which has no text that reads back.
+                   const auto timeout =
+                       std::min<std::chrono::milliseconds>(it.compile_timeout.value_or(0s), 24h * 365);
+                   return one_if(it.compile_timeout.has_value(), time_text(timeout));
+                 },
+                 take_compile_timeout},
 };
 
 }  // namespace

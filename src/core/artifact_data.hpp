@@ -25,8 +25,8 @@ struct ArtifactData {
   std::string log;
   std::map<std::string, std::string, std::less<>> lowered_names;
   Provenance provenance;
-  /// If not empty, why the fingerprint does not describe the compiler that ran. Neither this code nor a link
-  /// of it may be stored.
+  /// If not empty, why the fingerprint does not describe what ran or what it read. Neither this code nor a
+  /// link of it may be stored.
   std::string mismatch{};
   std::vector<DeterministicKernel> deterministic{};
 

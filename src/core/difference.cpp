@@ -23,7 +23,7 @@ std::optional<std::string> value_in(const Facts& facts, const Fact& fact) {
     return (option->kind == TypedOption::Kind::Dialect ? "c++" : "") +
            std::string(option->unless_set(fast_math));
   }
-  if (fact.kind != FactKind::Compiler) return found->second;
+  if (fact.kind != FactKind::Compiler || !facts.versions.contains(fact.name)) return found->second;
   return fmt::format("{} (build {})", facts.versions.at(fact.name), found->second);
 }
 

@@ -117,6 +117,8 @@ void add_inputs(Facts& facts, const Json& inputs) {
       : is_joined ? "one source with fragments"
                   : "no fragments");
   add_compiler(facts, inputs.at("compiler"));
+  add(facts, {FactKind::Compiler, "", "jitcast"},
+      fmt::format("fingerprint rules {}", inputs.value("rules", 1)));
   facts.knows_probes = inputs.contains("has_include");
   for (const std::string name : inputs.value("has_include", Json::array()))
     add(facts, {FactKind::Probe, "", name}, "");

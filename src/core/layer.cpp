@@ -19,9 +19,11 @@ std::string Define::word() const {
   return undefine ? "-U" + name : fmt::format("-D{}{}={}", name, parameters, value);
 }
 
-void Layer::update_key() {
-  key = digest_of(static_cast<const OptionValues&>(*this), target ? target->key() : Digest{}, open_option,
-                  problem);
+Digest Layer::key() const {
+  return known_key.get([&] {
+    return digest_of(static_cast<const OptionValues&>(*this), target ? target->key() : Digest{}, open_option,
+                     problem);
+  });
 }
 
 void Layer::add(const Layer& other) {
@@ -69,6 +71,6 @@ TargetPtr TargetData::make(std::string_view name, Layer options) {
   return std::make_shared<const TargetData>(TargetData{std::string(name), false, std::move(options)});
 }
 
-Digest TargetData::key() const { return digest_of(name, by_name, options.key); }
+Digest TargetData::key() const { return digest_of(name, by_name, options.key()); }
 
 }  // namespace jitcast

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/digest.hpp"
+#include "core/lazy_digest.hpp"
 #include "core/typed.hpp"
 #include "jitcast/error.hpp"
 #include "jitcast/request.hpp"
@@ -60,15 +60,14 @@ struct Layer : OptionValues {
   TargetPtr target;
   std::string open_option;  ///< An option whose value is the next word.
   std::string problem;      ///< The first wrong argument.
-  /// Equal keys mean equal layers. Kept up to date so that a repeated request is not hashed again.
-  Digest key;
+  LazyDigest known_key;
   /// Where each option was set, by its name in a file; under "" for the rest. For people, and not in `key`.
   std::map<std::string, std::string> places;
 
   static const Layer& of(const Options& options) { return *options.layer_; }
   static Layer& of(Options& options) { return *options.layer_; }
 
-  /// Makes one change, keeps its Error for later, and brings the key up to date.
+  /// Makes one change, and keeps its Error for later.
   template <class Change>
   void change(Change apply) {
     try {
@@ -76,7 +75,7 @@ struct Layer : OptionValues {
     } catch (const Error& error) {
       if (problem.empty()) problem = error.what();
     }
-    update_key();
+    known_key.forget();
   }
 
   /// As if each of the calls that made `other` came now.
@@ -84,9 +83,8 @@ struct Layer : OptionValues {
   /// The first wrong argument, or an option that still lacks its value. Empty if all is well.
   [[nodiscard]] std::string fault() const;
   [[nodiscard]] std::string place_of(const std::string& name) const;
-
- private:
-  void update_key();
+  /// Equal keys mean equal layers. It is kept until the next change.
+  [[nodiscard]] Digest key() const;
 };
 
 inline constexpr std::string_view DefaultTarget = "default";

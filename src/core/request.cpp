@@ -22,13 +22,20 @@ Self& change(Code<Self>& code, Change apply) {
 
 }  // namespace
 
-void RequestData::update_keys() {
-  own_key = digest_of(source, text ? text->digest : Digest{}, is_image, is_fragment, inherits, names,
-                      headers_key, may_include, defaults.key, module.key, own.key);
-  Encoder encoder;
-  encoder(own_key);
-  for (const auto& fragment : fragments) encoder(fragment->key);
-  key = Digest::of(encoder.take());
+Digest RequestData::own_key() const {
+  return known_own_key.get([&] {
+    return digest_of(source, text ? text->digest : Digest{}, is_image, is_fragment, inherits, names,
+                     headers_key, may_include, defaults.key(), module.key(), own.key());
+  });
+}
+
+Digest RequestData::key() const {
+  return known_key.get([&] {
+    Encoder encoder;
+    encoder(own_key());
+    for (const auto& fragment : fragments) encoder(fragment->key());
+    return Digest::of(encoder.take());
+  });
 }
 
 void RequestData::add_header(std::string_view spelling, const TextPtr& header) {
@@ -39,8 +46,8 @@ void RequestData::add_header(std::string_view spelling, const TextPtr& header) {
 
 Digest RequestData::key_here() const {
   const ScopeData* around = scopes();
-  if (around == nullptr) return key;
-  const std::array both{key, around->key};
+  if (around == nullptr) return key();
+  const std::array both{key(), around->key};
   return Digest::of({reinterpret_cast<const char*>(both.data()), sizeof both});
 }
 
@@ -86,6 +93,8 @@ Self Code<Self>::from_source(std::string_view file_name, std::string text) {
 
 template <class Self>
 Self& Code<Self>::link(const Fragment& fragment) {
+  static_cast<void>(
+      RequestData::of(fragment).key());  // Now, so that a long chain of calls needs no recursion.
   auto callee = std::make_shared<const RequestData>(RequestData::of(fragment));
   return change(*this, [&](RequestData& data) { data.fragments.push_back(std::move(callee)); });
 }

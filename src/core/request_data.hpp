@@ -42,10 +42,8 @@ struct RequestData : Input {
   std::vector<std::shared_ptr<const RequestData>> fragments;
   std::string place;  ///< The line of a manifest that made it, for messages.
 
-  /// Equal keys mean equal requests, but for `label` and `place`. Kept up to date so that a repeated request
-  /// is not hashed again.
-  Digest key;
-  Digest own_key;  ///< Leaves `fragments` out.
+  LazyDigest known_key;
+  LazyDigest known_own_key;
 
   template <class Self>
   static const RequestData& of(const Code<Self>& code) {
@@ -60,19 +58,23 @@ struct RequestData : Input {
   template <class Change>
   void change(Change apply) {
     own.change(apply);
-    update_keys();
+    known_key.forget();
+    known_own_key.forget();
   }
 
   /// Leaves the keys to `change`.
   void add_header(std::string_view spelling, const TextPtr& header);
 
+  /// Equal keys mean equal requests, but for `label` and `place`. It is kept until the next change, so that a
+  /// repeated request is not hashed again.
+  [[nodiscard]] Digest key() const;
+  /// Leaves `fragments` out.
+  [[nodiscard]] Digest own_key() const;
+
   /// The scopes that count for it on this thread, or null.
   [[nodiscard]] const ScopeData* scopes() const { return scope ? scope->get() : ScopeData::of_this_thread(); }
-  /// `key` under `scopes()`: for one cache, equal ones resolve alike. Allocates nothing.
+  /// `key` under `scopes()`: for one cache, equal ones resolve alike. A repeat allocates nothing.
   [[nodiscard]] JITCAST_PRIVATE Digest key_here() const;
-
- private:
-  void update_keys();
 };
 
 }  // namespace jitcast

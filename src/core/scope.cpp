@@ -21,7 +21,7 @@ const ScopeData* ScopeData::of_this_thread() {
 CapturedScope ScopeData::over(const ScopePtr& outer, const Layer& options) {
   CapturedScope captured;
   captured.data_ = std::make_shared<const ScopeData>(
-      ScopeData{outer, options, digest_of(outer ? outer->key : Digest{}, options.key)});
+      ScopeData{outer, options, digest_of(outer ? outer->key : Digest{}, options.key())});
   return captured;
 }
 

@@ -48,7 +48,7 @@ class Resolver {
     if (is_pinned) stack = pinned(request_);
     target_ = &stack.target();
     snapshot_.target = target_->name;
-    Piece& kernel = snapshot_.kernel = {request_, options_of(stack), title_of(request_), request_.own_key};
+    Piece& kernel = snapshot_.kernel = {request_, options_of(stack), title_of(request_), request_.own_key()};
     if (!is_pinned) kernel.chain += fmt::format(" [{}]", printable(target_->name));
     if (kernel.options.arch().empty()) fail("no architecture is given; name one, such as sm_90");
     if (request_.is_image) fail("it is compiled already; link it into a kernel");
@@ -89,14 +89,14 @@ class Resolver {
   }
 
   void follow(const RequestData& code, const Stack& stack, const Piece& caller) {
-    path_.push_back(code.own_key);
+    path_.push_back(code.own_key());
     for (const auto& fragment : code.fragments) call(*fragment, stack, caller);
     path_.pop_back();
   }
 
   void call(const RequestData& fragment, const Stack& callers, const Piece& caller) {
-    Piece piece{fragment, {}, fmt::format("{} -> {}", caller.chain, title_of(fragment)), fragment.own_key};
-    if (std::find(path_.begin(), path_.end(), fragment.own_key) != path_.end())
+    Piece piece{fragment, {}, fmt::format("{} -> {}", caller.chain, title_of(fragment)), fragment.own_key()};
+    if (std::find(path_.begin(), path_.end(), fragment.own_key()) != path_.end())
       fail("fragments call each other in a cycle: " + piece.chain);
     const bool inherits = fragment.inherits && !fragment.own.target;
     const Layer& own = fragment.own;
@@ -116,7 +116,7 @@ class Resolver {
     if (fragment.own.target) check_target(stack->target(), piece);
     check_options(fragment, piece);
     if (inherits) inherit_headers(caller, piece);
-    if (!visited_.insert(digest_of(fragment.key, piece.options, piece.headers_key)).second) return;
+    if (!visited_.insert(digest_of(fragment.key(), piece.options, piece.headers_key)).second) return;
     if (visited_.size() > MaxFragments) fail(fmt::format("it links more than {} fragments", MaxFragments));
     snapshot_.fragments.push_back(piece);
     follow(fragment, *stack, piece);

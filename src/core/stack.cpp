@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "core/encoding.hpp"
 #include "core/text.hpp"
@@ -34,7 +35,7 @@ void check(const Layer& layer) {
 
 Digest Defaults::key() const {
   Encoder encoder;
-  for (const Layer& layer : layers) encoder(layer.key);
+  for (const Layer& layer : layers) encoder(layer.key());
   for (const auto& it : targets) encoder(it.second->key());
   return digest_of(encoder.take(), problem);
 }
@@ -94,9 +95,13 @@ const Layer* Stack::definer(std::string_view macro) const {
 OptionValues Stack::flatten() const {
   OptionValues all;
   for (const TypedOption& option : TypedOptions) all.typed.emplace(option.name, choose(option).value);
+  std::unordered_map<std::string_view, const Layer*> definers;
+  for (const Layer* layer : layers_) {
+    for (const Define& define : layer->defines) definers[define.name] = layer;
+  }
   for (const Layer* layer : layers_) {
     for (const Define& define : layer->defines) {
-      if (layer == layers_.back() || definer(define.name) == layer) all.defines.push_back(define);
+      if (definers.at(define.name) == layer) all.defines.push_back(define);
     }
     // NVRTC heeds the last of two words, and the first of two folders.
     all.words.insert(all.words.end(), layer->words.begin(), layer->words.end());

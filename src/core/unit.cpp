@@ -27,15 +27,13 @@ Environment compiler_environment() {
 }
 
 Fingerprint Unit::fingerprint() const {
-  // Raise the number when the same fields come to mean another compile.
-  constexpr std::string_view Version = "jitcast unit 1";
-  constexpr std::string_view LinkVersion = "jitcast link 1";
   Encoder encoder;
   if (is_link()) {
-    encoder(LinkVersion, options, arch, output, compiler.linker.build_id, compiler.environment);
+    encoder(std::string_view("jitcast link"), FingerprintRules, options, arch, output,
+            compiler.linker.build_id, compiler.environment);
     for (const LinkInput& input : inputs) encoder(input.image != nullptr, input.fingerprint);
   } else {
-    encoder(Version, std::uint64_t{parts.size()});
+    encoder(std::string_view("jitcast unit"), FingerprintRules, std::uint64_t{parts.size()});
     for (const Part& part : parts) encoder(part.spelling, part.text->digest, part.edits);
     encoder(options, names, arch, output, compiler.nvrtc.build_id, compiler.builtins.build_id,
             compiler.environment);
@@ -84,6 +82,7 @@ std::string Unit::describe() const {
     }
   }
   Json json{{"source", source},
+            {"rules", FingerprintRules},
             {"options", readable_options()},
             {"compiler",
              {{"nvrtc", library(compiler.nvrtc)},

@@ -107,6 +107,10 @@ struct Member {
 /// Ends the name of the made-up source that includes a kernel and its fragments.
 inline constexpr std::string_view JoinedSuffix = " with its fragments";
 
+/// Raise this when the same fields come to mean another compile. Under 1, a kernel could get the --restrict
+/// of the one before it.
+inline constexpr std::uint32_t FingerprintRules = 2;
+
 /// All that one compile or one link depends on. It refers to no source file.
 struct Unit {
   std::vector<Part> parts;  ///< The source, then its headers. A link has none.

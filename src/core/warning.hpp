@@ -18,7 +18,8 @@ enum class Trouble {
   Fallback,          ///< A kernel is compiled as one source, because LTO cannot serve.
   SharedHeader,      ///< Code that is linked together may read one header in two ways.
   Recording,         ///< A request cannot be recorded.
-  ForeignCompiler,   ///< The compiler that ran is not the one that was hashed.
+  Slow,              ///< A compile takes long.
+  ForeignCompiler,   ///< The compiler that ran, or what it read, is not what was hashed.
 };
 
 /// The troubles of one call, kept so that each kind makes one warning however often it came up.

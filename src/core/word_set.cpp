@@ -53,6 +53,14 @@ WordSketch sketch_of_words(std::string_view text) {
   return sketch;
 }
 
+void WordSet::insert_words_of(std::string_view text) {
+  for (std::size_t end = 0; end < text.size(); ++end) {
+    const std::size_t begin = end;
+    while (end < text.size() && is_word_character(text[end])) ++end;
+    if (end > begin) insert(text.substr(begin, end - begin));
+  }
+}
+
 bool WordSet::insert(std::string_view word) {
   sketch_ |= bit_of(word);
   return words_.insert(word).second;

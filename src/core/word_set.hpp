@@ -35,6 +35,8 @@ WordSketch sketch_of_words(std::string_view text);
 /// Words to look for in text. It does not own them.
 class WordSet {
  public:
+  /// Adds each word of `text`, as it stands between the line splices.
+  void insert_words_of(std::string_view text);
   bool insert(std::string_view word);
   [[nodiscard]] bool contains(std::string_view word) const;
   /// May also say yes for a word in a comment or a string.

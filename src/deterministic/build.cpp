@@ -8,28 +8,32 @@
 #include <mutex>
 
 #include "core/clock.hpp"
+#include "core/deep_stack.hpp"
 #include "core/encoding.hpp"
+#include "core/fork.hpp"
+#include "core/neutral_thread.hpp"
 #include "deterministic/rewrite.hpp"
 #include "generated/deterministic_texts.hpp"
-#include "toolchain/compile.hpp"
-#include "toolchain/host.hpp"
-#include "toolchain/link.hpp"
 #include "toolchain/symbols.hpp"
-#include "toolchain/threads.hpp"
 
 namespace jitcast::deterministic {
 namespace {
 
+struct Runtimes {
+  std::mutex mutex;
+  std::map<Digest, ArtifactPtr> known;
+};
+
+PerProcess<Runtimes> runtimes_of_process;
+
 /// As PTX. It is compiled once in a process for each architecture and compiler.
-ArtifactPtr runtime_for(const Unit& unit) {
-  static auto& mutex = *new std::mutex;
-  static auto& known = *new std::map<Digest, ArtifactPtr>;  // Never destroyed: a build may outlast main.
-  const std::lock_guard lock(mutex);
-  ArtifactPtr& runtime = known[digest_of(unit.arch, unit.compiler.nvrtc, unit.compiler.builtins)];
-  if (runtime) return runtime;
+ArtifactPtr runtime_for(const Unit& unit, Toolchain& toolchain, Timer& timer) {
+  Runtimes& runtimes = runtimes_of_process.get();
+  const std::lock_guard lock(runtimes.mutex);
+  ArtifactPtr& known = runtimes.known[digest_of(unit.arch, unit.compiler)];
+  if (known) return known;
   const std::string name = "jitcast's runtime";
-  ArtifactData made;
-  compile(
+  ArtifactPtr made = std::make_shared<const ArtifactData>(toolchain.compile_own(
       {{{std::string(SealedPrefix) + "runtime.cu", name, make_text(std::string(generated::RuntimeText)), {}}},
        {"--std=c++17", "--relocatable-device-code=true", "--device-as-default-execution-space"},
        {},
@@ -38,8 +42,9 @@ ArtifactPtr runtime_for(const Unit& unit) {
        unit.compiler,
        name,
        name},
-      made);
-  return runtime = std::make_shared<const ArtifactData>(std::move(made));
+      timer));
+  if (made->mismatch.empty()) known = made;
+  return made;
 }
 
 /// As `ns::deposit<float>`.
@@ -78,8 +83,8 @@ std::vector<const ptx::Item*> chosen_kernels(const ptx::Module& module, const st
 }
 
 /// `artifact` holds the PTX of `unit`.
-void run_pass(const Unit& unit, ArtifactData& artifact) {
-  const ToolRun tool_run;
+void run_pass(const Unit& unit, Toolchain& toolchain, Timer& timer, ArtifactData& artifact) {
+  const NeutralThread neutral;
   const Determinism& mode = unit.determinism;
   const std::string plain = std::move(artifact.image);
   const ptx::Module module(plain);
@@ -100,27 +105,30 @@ void run_pass(const Unit& unit, ArtifactData& artifact) {
   if (!refusals.empty())
     artifact.log += "warning: not deterministic, as allow_nondeterminism permits:\n" + refusals;
 
+  ArtifactPtr compiled;
   std::optional<ptx::Module> runtime;
-  if (std::any_of(surveys.begin(), surveys.end(), [](const Survey& it) { return it.about.is_rewritten; }))
-    runtime.emplace(runtime_for(unit)->image);
+  if (std::any_of(surveys.begin(), surveys.end(), [](const Survey& it) { return it.about.is_rewritten; })) {
+    compiled = runtime_for(unit, toolchain, timer);
+    runtime.emplace(compiled->image);
+    if (artifact.mismatch.empty()) artifact.mismatch = compiled->mismatch;
+  }
   artifact.image = rewrite(module, surveys, runtime ? &*runtime : nullptr, mode);
-  if (unit.output == Output::Cubin) assemble(unit, mode.assembler_options, artifact);
+  if (unit.output == Output::Cubin) toolchain.assemble(unit, mode.assembler_options, timer, artifact);
 }
 
 }  // namespace
 
-ArtifactData build(const Unit& unit, Runs& runs) {
-  if (!unit.determinism.is_on()) return jitcast::build(unit, runs);
+ArtifactData build(const Unit& unit, Toolchain& toolchain, Timer& timer) {
   Unit as_ptx = unit;
   as_ptx.output = Output::Ptx;
   if (unit.is_link()) as_ptx.options.emplace_back("-lineinfo");
-  ArtifactData artifact = jitcast::build(as_ptx, runs);
+  ArtifactData artifact = toolchain.build(as_ptx, timer);
   artifact.fingerprint = unit.fingerprint();
   artifact.output = unit.output;
 
   const Clock::time_point start = Clock::now();
-  std::packaged_task<void()> task([&] { run_pass(unit, artifact); });
-  run_on_new_thread([&] { task(); });
+  std::packaged_task<void()> task([&] { run_pass(unit, toolchain, timer, artifact); });
+  run_on_deep_stack([&] { task(); });
   task.get_future().get();
   artifact.provenance.seconds += std::chrono::duration<double>(Clock::now() - start).count();
   return artifact;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "toolchain/build.hpp"
+#include "toolchain/toolchain.hpp"
 
 namespace jitcast::deterministic {
 
-/// As jitcast::build, and then the pass if the unit asks for it.
-JITCAST_PRIVATE ArtifactData build(const Unit& unit, Runs& runs);
+/// For a unit that asks for the mode: builds it as PTX, runs the pass, and assembles the result.
+ArtifactData build(const Unit& unit, Toolchain& toolchain, Timer& timer);
 
 }  // namespace jitcast::deterministic

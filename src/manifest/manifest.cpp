@@ -206,7 +206,7 @@ void drop_recorded_twice(std::vector<ManifestKernel>& kernels) {
   std::unordered_set<Digest> seen;
   std::erase_if(kernels, [&](const ManifestKernel& kernel) {
     const RequestData& data = RequestData::of(kernel.request);
-    return !data.inherits && !seen.insert(data.key).second;
+    return !data.inherits && !seen.insert(data.key()).second;
   });
 }
 

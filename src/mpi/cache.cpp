@@ -13,6 +13,10 @@ class Overlapped : public PendingData {
   }
 
   std::vector<Result> finish() override { return batch_.finish(); }
+  std::vector<Result> finish_in_child() override {
+    throw Error(ErrorCode::Input,
+                "only the rank that began a collective batch can wait for it, not its child");
+  }
 
  private:
   std::shared_ptr<Collective> collective_;

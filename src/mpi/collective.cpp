@@ -1,7 +1,6 @@
 #include "mpi/collective.hpp"
 
 #include "core/encoding.hpp"
-#include "manifest/recorder.hpp"
 #include "mpi/configuration.hpp"
 
 namespace jitcast::mpi {
@@ -18,17 +17,16 @@ struct Offer {
 
 Collective::Collective(MPI_Comm comm, const Configure& configure, const Hooks& hooks)
     : topology_(comm),
-      config_(configure(read_config_files(topology_))),
-      engine_(config_, {recorder_for(config_.settings), hooks.build, hooks.deadline}),
-      identity_(digest_of(engine_.toolkit(), engine_.defaults().key())) {
-  topology_.introduce(digest_of(engine_.toolkit()), engine_.max_compiles(),
-                      engine_.hooks().observe != nullptr);
+      engine_(configure(read_config_files(topology_)), hooks),
+      identity_(digest_of(engine().toolkit(), engine().defaults().key())) {
+  topology_.introduce(digest_of(engine().toolkit()), engine().max_compiles(),
+                      engine().hooks().observe != nullptr);
 }
 
 Collective::Batch::Batch(Collective& collective, std::span<const Request> requests)
     : collective_(collective),
       asked_(ask(requests)),
-      round_(collective.engine_, collective.topology_, keys(), take_asks()) {}
+      round_(collective.engine(), collective.topology_, keys(), take_asks()) {}
 
 /// The ranks of a node mostly ask for the same, so the leader says what it has resolved already.
 std::vector<Asked> Collective::Batch::ask(std::span<const Request> requests) {
@@ -40,9 +38,9 @@ std::vector<Asked> Collective::Batch::ask(std::span<const Request> requests) {
     pass_down(node, Tag::Resolved, bytes);
     offer = decode<Offer>(bytes);
     if (offer.identity != collective_.identity_) offer.resolved.clear();
-    return collective_.engine_.ask(requests, offer.resolved);
+    return collective_.engine().ask(requests, offer.resolved);
   }
-  std::vector<Asked> asked = collective_.engine_.ask(requests);
+  std::vector<Asked> asked = collective_.engine().ask(requests);
   for (std::size_t at = 0; at < asked.size(); ++at) {
     if (asked[at].snapshot)
       offer.resolved[RequestData::of(requests[at]).key_here()] = asked[at].snapshot->native;
@@ -69,14 +67,14 @@ Asks Collective::Batch::take_asks() {
   Asks asks;
   for (Asked& it : asked_) {
     if (it.snapshot)
-      asks.try_emplace(key_of(it), Ask{std::move(*it.snapshot), collective_.engine_.toolkit()});
+      asks.try_emplace(key_of(it), Ask{std::move(*it.snapshot), collective_.engine().toolkit()});
   }
   return asks;
 }
 
 std::vector<Result> Collective::Batch::finish() {
   const Answers answers = round_.finish();
-  Engine& engine = collective_.engine_;
+  Engine& engine = collective_.engine();
   std::vector<Result> results;
   results.reserve(asked_.size());
   for (const Asked& it : asked_) {
@@ -103,7 +101,7 @@ void Collective::refresh() {
   MPI_Request request = MPI_REQUEST_NULL;
   check(MPI_Ibarrier(topology_.job.comm(), &request));
   topology_.job.wait(request);
-  engine_.refresh();
+  engine().refresh();
 }
 
 }  // namespace jitcast::mpi

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "cache/engine.hpp"
+#include "cache/process_engine.hpp"
 #include "mpi/node.hpp"
 #include "mpi/topology.hpp"
 
@@ -36,7 +36,7 @@ class Collective {
     Round round_;
   };
 
-  /// The observer is the recorder that the settings ask for, whatever `hooks` has.
+  /// `hooks` are as for ProcessEngine.
   Collective(MPI_Comm comm, const Configure& configure, const Hooks& hooks = {});
 
   std::vector<Result> get_all(std::span<const Request> requests);
@@ -44,14 +44,13 @@ class Collective {
   /// No collective call may follow.
   void free_communicators();
 
-  Engine& engine() { return engine_; }
-  [[nodiscard]] const Config& config() const { return config_; }
+  Engine& engine() { return engine_.get(); }
+  [[nodiscard]] const Config& config() const { return engine_.config(); }
   [[nodiscard]] bool leads_node() const { return topology_.leaders.has_value(); }
 
  private:
   Topology topology_;
-  Config config_;
-  Engine engine_;
+  ProcessEngine engine_;
   Digest identity_;  ///< Equal on ranks where equal requests lead to one unit.
 };
 

@@ -16,7 +16,7 @@ constexpr int OldestArchitecture = 70;  // Before it, a thread that leaves early
 
 void prepare(Piece& piece) {
   if (piece.is_image) return;
-  static const TextPtr header = make_text(std::string(generated::AtomicsText));
+  const TextPtr header = make_text(std::string(generated::AtomicsText));
   OptionValues& options = piece.options;
   piece.headers[std::string(AtomicsHeader)] = header;
   piece.headers_key = digest_of(piece.headers_key, header->digest);

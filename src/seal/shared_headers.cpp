@@ -4,59 +4,90 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
-#include "seal/macros.hpp"
+#include "jitcast/error.hpp"
+#include "seal/linkage.hpp"
+#include "seal/scan.hpp"
 
 namespace jitcast {
 namespace {
 
+/// For each macro, what follows its name in each of its definitions.
 using Values = std::map<std::string, std::string>;
 
-Values macros_of(const Piece& piece, const Unit& unit, bool as_one_source) {
+/// Those that a header of the piece may see: from its options, and from its source above the last #include.
+Values macros_of(const Piece& piece, const Unit& unit) {
   Values macros;
-  for (const Define& define : piece.options.defines) macros[define.name] = define.word();
-  if (as_one_source) {
-    const SourcePtr source = scan(unit.parts.front().text);
-    for (const Definition& it : source->scan.definitions) macros[it.name] = "its own";
+  for (const Define& define : piece.options.defines) {
+    macros[define.name] = fmt::format("{}\n", trim(define.parameters + ' ' + define.value));
+    if (define.undefine) macros.erase(define.name);
+  }
+  const SourcePtr source = scan(unit.parts.front().text);
+  const std::size_t end = source->scan.includes.empty() ? 0 : source->scan.includes.back().span.begin;
+  for (const Definition& it : source->scan.definitions) {
+    if (it.rest.begin > end) break;
+    std::string& value = macros[it.name];
+    for (const Token& token : tokens_of_line(source->text->bytes, it.rest.begin))
+      value += (token.spaced && !value.empty() ? " " : "") + token.text;
+    value += it.undefine ? "#undef\n" : "\n";
   }
   return macros;
 }
 
-/// Empty if there is none.
-std::string differing_macro_in(const Part& header, const Values& a, const Values& b) {
+std::set<std::string> differing_macros_in(const Part& header, const Values& a, const Values& b) {
   Values odd;
   std::set_symmetric_difference(a.begin(), a.end(), b.begin(), b.end(), std::inserter(odd, odd.end()));
+  const std::string text = without_splices(header.text->bytes);
+  WordSet words;
+  words.insert_words_of(text);
+  std::set<std::string> named;
   for (const auto& macro : odd) {
-    WordSet word;
-    word.insert(macro.first);
-    if (word.occurs_in(header.text->bytes)) return macro.first;
+    if (words.contains(macro.first)) named.insert(macro.first);
   }
-  return {};
+  return named;
+}
+
+/// Each piece should have its own copy of such code, and LTO gives it one.
+void refuse_own_code(const Part& header, const std::set<std::string>& macros, const std::string& both) {
+  const SourcePtr source = scan(header.text);
+  if (source->scan.once.empty() && source->scan.inside_guard == 0) return;
+  const std::string macro = word_in_internal_code(header.text->bytes, macros);
+  if (macro.empty()) return;
+  throw Error(ErrorCode::Input,
+              fmt::format("{} but differ in {}, which its static or constant definitions use; one source "
+                          "would give both the same value. Link by LTO, or use the macro outside the header",
+                          both, macro));
 }
 
 }  // namespace
 
 std::string doubt_about_shared_headers(const std::vector<const Piece*>& pieces,
                                        const std::vector<LinkInput>& inputs, bool as_one_source) {
+  std::string doubt;
   std::vector<Values> macros(pieces.size());
   std::map<Digest, std::size_t> first_includers;
   for (std::size_t at = 0; at < pieces.size(); ++at) {
     if (!inputs[at].unit) continue;
     const Unit& unit = *inputs[at].unit;
-    macros[at] = macros_of(*pieces[at], unit, as_one_source);
+    macros[at] = macros_of(*pieces[at], unit);
     for (const Part& part : unit.parts) {
       if (&part == unit.parts.data() || part.name.empty() || part.in_toolkit) continue;
       const std::size_t first = first_includers.try_emplace(part.text->digest, at).first->second;
-      if (first == at) continue;
-      const std::string macro = differing_macro_in(part, macros[first], macros[at]);
-      if (macro.empty()) continue;
-      return fmt::format(
-          "{} and {} both include {} but differ in {}, which it names; both may get the code of one. Use the "
-          "macro outside the header",
-          pieces[first]->label, pieces[at]->label, part.name, macro);
+      if (first == at || macros[first] == macros[at]) continue;
+      const std::set<std::string> odd = differing_macros_in(part, macros[first], macros[at]);
+      if (odd.empty()) continue;
+      const std::string both =
+          fmt::format("{} and {} both include {}", pieces[first]->label, pieces[at]->label, part.name);
+      if (as_one_source) refuse_own_code(part, odd, fmt::format("{}: {}", pieces.front()->source, both));
+      if (!doubt.empty()) continue;
+      doubt = fmt::format(
+          "{} but differ in {}, which it names; both may get the code of one. Use the macro outside the "
+          "header",
+          both, *odd.begin());
     }
   }
-  return {};
+  return doubt;
 }
 
 }  // namespace jitcast

@@ -44,16 +44,17 @@ void drop_unused_macros(Unit& unit, const std::vector<Define>& defines) {
   for (const Part& part : unit.parts) texts.push_back(part.text->bytes);
   for (const Define& define : defines) texts.push_back(define.value);
   if (defines.empty() || std::any_of(texts.begin(), texts.end(), can_build_names)) return;
+  WordSet used;
+  for (const std::string_view text : texts) used.insert_words_of(text);
+  std::set<std::string> unused;
   for (const Define& define : defines) {
     // The header that is built into NVRTC tests macros of these kinds.
     const std::string& name = define.name;
     if (name.starts_with('_') || name.starts_with("CU") || name.starts_with("NV") || name == "NDEBUG")
       continue;
-    WordSet word;
-    word.insert(name);
-    if (std::none_of(texts.begin(), texts.end(), [&](std::string_view text) { return word.occurs_in(text); }))
-      std::erase(unit.options, define.word());
+    if (!used.contains(name)) unused.insert(define.word());
   }
+  std::erase_if(unit.options, [&](const std::string& word) { return unused.contains(word); });
 }
 
 /// The options that can change what the code of `piece` does, but for its macros.

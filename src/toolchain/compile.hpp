@@ -2,11 +2,15 @@
 
 #include "core/artifact_data.hpp"
 #include "core/unit.hpp"
+#include "worker/order.hpp"
 
 namespace jitcast {
 
-/// Runs NVRTC on `unit`, and fills in the image, names and log of `artifact`. Thread-safe.
-/// Throws an Error that does not name the source: requests with different paths can share one unit.
-void compile(const Unit& unit, ArtifactData& artifact);
+/// The run of NVRTC that compiles `unit`.
+worker::Order compile_order(const Unit& unit);
+
+/// Fills in the image, names, log and mismatch of `artifact`. Throws an Error that does not name the source:
+/// requests with different paths can share one unit.
+void take_compiled(const Unit& unit, worker::Outcome outcome, ArtifactData& artifact);
 
 }  // namespace jitcast

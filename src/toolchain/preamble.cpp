@@ -12,6 +12,7 @@ namespace jitcast {
 namespace {
 
 constexpr std::size_t WorthwhileBytes = std::size_t{1} << 20U;
+constexpr std::size_t MostOptions = 500;  // Each macro that may move costs a search of every header.
 constexpr auto Nowhere = std::string_view::npos;
 
 bool mentions(std::string_view text, std::string_view word) {
@@ -115,6 +116,7 @@ std::string_view users_macro_in(std::string_view option) {
 }
 
 std::vector<std::string> movable_options(const Unit& unit, const Reach& reach) {
+  if (unit.options.size() > MostOptions) return {};
   std::vector<std::string_view> texts;
   for (const std::size_t index : reach.parts()) {
     const Part& part = unit.parts[index];

@@ -1,36 +1,35 @@
 #include "toolchain/precompiled.hpp"
 
-#include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <cstdlib>
 #include <filesystem>
 
 #include "toolchain/compile.hpp"
-#include "toolchain/preamble.hpp"
 
 namespace jitcast {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr std::size_t MostFiles = 2;  // One for CUB has 170 MB.
-constexpr std::uintmax_t RoomToSpare = std::uintmax_t{1} << 30U;
+constexpr std::uintmax_t RoomToSpare = std::uintmax_t{1} << 30U;  // A header for CUB has 170 MB.
 
-/// False unless the unit compiles and NVRTC's log has `done`. That line is then taken out.
-bool compile_with(Unit unit, std::string option, std::string_view done, ArtifactData& artifact) try {
-  // The warning is about the #line after the includes, and is wrong. NVRTC's own cache is kept out of this.
-  unit.options.insert(unit.options.end(), {std::move(option), "--diag-suppress=20283", "--no-cache"});
-  ArtifactData made = artifact;
-  jitcast::compile(unit, made);
-  const std::size_t at = made.log.find(done);
-  if (at == std::string::npos) return false;
-  const std::size_t begin = made.log.rfind('\n', at) + 1;
-  made.log.erase(begin, std::min(made.log.find('\n', at), made.log.size()) + 1 - begin);
-  artifact = std::move(made);
+worker::Order order_with(const Unit& unit, std::string option) {
+  worker::Order order = compile_order(unit);
+  // The warning is about the #line after the includes, and is wrong.
+  order.options.insert(order.options.end(), {std::move(option), "--diag-suppress=20283"});
+  return order;
+}
+
+/// False unless the unit has compiled and NVRTC's log has `done`. That line is then taken out.
+bool take_if_logged(const Unit& unit, worker::Outcome outcome, std::string_view done,
+                    ArtifactData& artifact) {
+  std::string& log = outcome.log;
+  const std::size_t at = log.find(done);
+  if (at == std::string::npos || outcome.status != 0) return false;
+  const std::size_t begin = log.rfind('\n', at) + 1;
+  log.erase(begin, std::min(log.find('\n', at), log.size()) + 1 - begin);
+  take_compiled(unit, std::move(outcome), artifact);
   return true;
-} catch (const std::exception&) {
-  return false;
 }
 
 bool is_limited(int resource) {
@@ -38,71 +37,54 @@ bool is_limited(int resource) {
   return ::getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
 }
 
-/// Null if the unit is not compiled.
-std::shared_ptr<const File> make_header(const Unit& unit, ArtifactData& artifact) {
-  std::error_code failure;
-  std::string folder = fs::temp_directory_path(failure) / "jitcast-pch-XXXXXX";
-  if (failure || is_limited(RLIMIT_FSIZE) || is_limited(RLIMIT_AS) || ::mkdtemp(folder.data()) == nullptr)
-    return nullptr;
-  const std::string path = folder + "/header";
-  std::shared_ptr<const File> file;
-  if (fs::space(folder, failure).available >= RoomToSpare &&
-      compile_with(unit, "--create-pch=" + path, "creating precompiled header file", artifact)) {
-    try {
-      file = std::make_shared<const File>(path, O_RDONLY);
-    } catch (const std::exception&) {
-      file = nullptr;  // NVRTC's heap for it was too small.
-    }
+/// Its path is empty if there is no room for a header.
+class RoomyFolder {
+ public:
+  RoomyFolder() {
+    std::error_code failure;
+    const fs::path parent = fs::absolute(fs::temp_directory_path(failure), failure);
+    std::string pattern = parent / "jitcast-pch-XXXXXX";
+    if (!failure && fs::space(parent, failure).available >= RoomToSpare &&
+        ::mkdtemp(pattern.data()) != nullptr)
+      path = pattern;
   }
-  fs::remove_all(folder, failure);
-  return file;
-}
+  RoomyFolder(const RoomyFolder&) = delete;
+  RoomyFolder& operator=(const RoomyFolder&) = delete;
+  ~RoomyFolder() {
+    std::error_code ignored;
+    if (!path.empty()) fs::remove_all(path, ignored);
+  }
+
+  std::string path;
+};
 
 }  // namespace
 
-Precompiled::Entry Precompiled::take_turn(const Digest& key) {
-  const std::lock_guard lock(mutex_);
-  Entry& entry = entries_[key];
-  Entry before = entry;
-  if (entry.state == State::Proven) entry.state = State::Making;
-  if (std::erase(ready_, key) > 0) ready_.push_back(key);
-  return before;
+/// False if the unit is not compiled.
+bool PrecompiledHeader::make(const Unit& unit, const Runner& run, ArtifactData& artifact) {
+  if (is_limited(RLIMIT_FSIZE) || is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)) return false;
+  const RoomyFolder folder;
+  if (folder.path.empty()) return false;
+  worker::Order order = order_with(unit, "--create-pch=" + folder.path + "/header");
+  order.file_to_keep = folder.path + "/header";
+  worker::Outcome outcome = run(order);
+  path_ = outcome.kept_file;  // There is none if NVRTC's heap for it was too small.
+  if (!take_if_logged(unit, std::move(outcome), "creating precompiled header file", artifact)) return false;
+  state_ = path_.empty() ? State::GivenUp : State::Ready;
+  return true;
 }
 
-void Precompiled::settle(const Digest& key, State from, Entry entry) {
-  const std::lock_guard lock(mutex_);
-  if (entries_[key].state != from) return;
-  std::erase(ready_, key);
-  if (entry.file) ready_.push_back(key);
-  entries_[key] = std::move(entry);
-  if (ready_.size() <= MostFiles) return;
-  // For good: preambles that take turns would otherwise be made again and again.
-  entries_[ready_.front()] = {State::GivenUp, nullptr};
-  ready_.pop_front();
-}
-
-void Precompiled::compile(const Unit& unit, ArtifactData& artifact) {
-  const std::optional<Preamble> preamble = is_enabled ? Preamble::of(unit) : std::nullopt;
-  if (!preamble) return jitcast::compile(unit, artifact);
-  const Digest& key = preamble->key;
-  const Entry entry = take_turn(key);
-
-  if (entry.state == State::Proven) {
-    std::shared_ptr<const File> file = make_header(preamble->unit, artifact);
-    const bool is_made = file != nullptr;
-    settle(key, State::Making, {is_made ? State::Ready : State::GivenUp, std::move(file)});
-    if (is_made) return;
-  } else if (entry.state == State::Ready) {
-    const std::string option = fmt::format("--use-pch=/proc/self/fd/{}", entry.file->descriptor());
-    if (compile_with(preamble->unit, option, "using precompiled header file", artifact)) {
-      ++uses;
-      return;
-    }
-  }
-  jitcast::compile(unit, artifact);
-  // The unit is sound, so a header that failed on it is not.
-  if (entry.state == State::Ready) settle(key, State::Ready, {State::GivenUp, nullptr});
-  if (entry.state == State::Unseen) settle(key, State::Unseen, {State::Proven, nullptr});
+bool PrecompiledHeader::compile(const Unit& unit, const Preamble& preamble, const Runner& run,
+                                ArtifactData& artifact) {
+  if (state_ == State::Proven && make(preamble.unit, run, artifact)) return false;
+  if (state_ == State::Ready &&
+      take_if_logged(preamble.unit, run(order_with(preamble.unit, "--use-pch=" + path_)),
+                     "using precompiled header file", artifact))
+    return true;
+  take_compiled(unit, run(compile_order(unit)), artifact);
+  // The unit is sound, so whatever failed on it was the header's fault.
+  state_ = state_ == State::Unproven ? State::Proven : State::GivenUp;
+  return false;
 }
 
 }  // namespace jitcast

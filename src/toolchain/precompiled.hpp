@@ -1,44 +1,31 @@
 #pragma once
 
-#include <atomic>
-#include <cstdint>
-#include <deque>
-#include <map>
-#include <memory>
-#include <mutex>
+#include <string>
 
-#include "core/file.hpp"
-#include "core/unit.hpp"
+#include "core/artifact_data.hpp"
+#include "toolchain/preamble.hpp"
+#include "toolchain/runner.hpp"
 
 namespace jitcast {
 
-/// One cache's precompiled headers. NVRTC's are valid in one process only, so each is a file with no name.
-/// Thread-safe, and no compile waits for another.
+/// The precompiled header of a worker that serves one preamble. NVRTC's are valid in one process only, so it
+/// is a file with no name, which that worker keeps open.
 ///
-/// Making one costs half a compile, and each use saves most of one. So a preamble's first compile is plain,
+/// Making one costs half a compile, and each use saves most of one. So the worker's first compile is plain,
 /// its second makes the header, and the rest use it. Whatever goes wrong with that, the unit is compiled
 /// plainly.
-class Precompiled {
+class PrecompiledHeader {
  public:
-  /// As jitcast::compile.
-  void compile(const Unit& unit, ArtifactData& artifact);
-
-  std::atomic<bool> is_enabled = false;
-  std::atomic<std::uint64_t> uses = 0;
+  /// As take_compiled. True if the header was used.
+  bool compile(const Unit& unit, const Preamble& preamble, const Runner& run, ArtifactData& artifact);
 
  private:
-  enum class State { Unseen, Proven, Making, Ready, GivenUp };
-  struct Entry {
-    State state = State::Unseen;
-    std::shared_ptr<const File> file;
-  };
+  enum class State { Unproven, Proven, Ready, GivenUp };
 
-  Entry take_turn(const Digest& key);
-  void settle(const Digest& key, State from, Entry entry);
+  bool make(const Unit& unit, const Runner& run, ArtifactData& artifact);
 
-  std::mutex mutex_;
-  std::map<Digest, Entry> entries_;
-  std::deque<Digest> ready_;  ///< The last to be used comes last.
+  State state_ = State::Unproven;
+  std::string path_;
 };
 
 }  // namespace jitcast

@@ -75,14 +75,34 @@ TEST_F(Program, CompileThenHit) {
   EXPECT_EQ(read("warm.cubin"), read("cold.cubin"));
 }
 
-TEST_F(Program, CompilesUnderATightLimitOnAddressSpace) {
+TEST_F(Program, CompilesUnderATightLimitOnMemory) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "AddressSanitizer reserves terabytes";
 #endif
-  for (const char* limit : {"--as=600000000", "--as=700000000", "--as=800000000"}) {
+  for (const char* limit : {"--as=300000000", "--as=600000000", "--as=700000000", "--as=800000000",
+                            "--data=100000000", "--data=550000000", "--data=600000000"}) {
     fs::remove_all("the archive");
     const Ran ran = run(Words{"prlimit", limit, built("jitcast")} + CompileFlux);
     EXPECT_EQ(ran.status, 0) << ran.err;
+  }
+}
+
+TEST_F(Program, CompilerThatRunsOutOfMemoryFailsOneKernel) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "AddressSanitizer reserves terabytes";
+#endif
+  write(dir / "huge.cu",
+        "__device__ char a[1500000000] = {1};\n__global__ void k(int* o) { *o = a[*o]; }");
+  write(dir / "sound.cu", "__global__ void k() {}");
+  write(dir / "two.toml",
+        "[defaults]\narch = 'sm_90'\n[[kernel]]\nsource = 'huge.cu'\n[[kernel]]\nsource = 'sound.cu'");
+  for (const Words& launcher : {Words{}, Words{Mpiexec, "-n", "3"}}) {
+    fs::remove_all("the archive");
+    const Ran ran = run(launcher + Words{"prlimit", "--as=1500000000", built("jitcast"), "warm", "two.toml",
+                                         "-j1", "--json"});
+    EXPECT_EQ(ran.status, 1);
+    EXPECT_THAT(ran.err, HasSubstr("huge.cu: the process that built it died: Aborted"));
+    EXPECT_EQ(Json::parse(ran.out)["kernels"][1]["origin"], "compiled");
   }
 }
 

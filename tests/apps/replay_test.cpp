@@ -10,6 +10,7 @@
 #include "support/child.hpp"
 #include "support/paths.hpp"
 #include "support/program.hpp"
+#include "support/workers.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -32,17 +33,7 @@ class Replay : public WithProgram {
     return all;
   }
 
-  /// The workers of any jitcast that runs in this test's folder.
-  std::vector<pid_t> workers() {
-    std::vector<pid_t> ids;
-    for (const auto& process : fs::directory_iterator("/proc")) {
-      std::error_code gone;
-      if (fs::read_symlink(process.path() / "cwd", gone) != dir.path()) continue;
-      if (run({"cat", process.path() / "cmdline"}).out.find("--internal-worker") != std::string::npos)
-        ids.push_back(std::stoi(process.path().filename()));
-    }
-    return ids;
-  }
+  std::vector<pid_t> workers() { return workers_in(dir.path()); }
 
   static inline const std::string Sweep =
       "[[kernel]]\nsource = 'k.cu'\narch = 'sm_90'\nsweep = { VALUE = [1, 2, 3, 4] }\n";

@@ -122,6 +122,12 @@ TEST_F(Explaining, NamesTheCompilerAndItsVariables) {
               AllOf(StartsWith("compiler nvrtc: libnvrtc.so.1"), HasSubstr(") -> libnvrtc.so (build ")));
 }
 
+TEST_F(Explaining, NamesTheRulesOfAnEarlierRelease) {
+  fs::copy(in_source("tests/release/602cb31/site/archive"), dir / "archive", fs::copy_options::recursive);
+  EXPECT_THAT(said_for(Request::from_source("flux.cu", "").arch("sm_90")),
+              HasSubstr("compiler jitcast: fingerprint rules 1 -> fingerprint rules 2"));
+}
+
 TEST_F(Explaining, LooksInsideFragments) {
   for (const LinkMode mode : {LinkMode::Lto, LinkMode::Source}) {
     const Scope linking(Options().link_mode(mode));

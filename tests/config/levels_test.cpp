@@ -213,7 +213,8 @@ TEST_F(EveryLevel, SettingsThatCannotChangeTheCodeStayOutOfTheFingerprint) {
                                                        {"log_level", "quiet"},
                                                        {"record", dir / "r"},
                                                        {"explain", "on"},
-                                                       {"precompile_headers", "off"}};
+                                                       {"precompile_headers", "off"},
+                                                       {"compile_timeout", "10min"}};
   const Request request = storing(1);
   const std::string plain = get_anew(request).artifact().fingerprint();
   for (const CacheSetting& setting : cache_settings()) {

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <set>
 
 #include "core/snapshot.hpp"
 #include "driver/driver.hpp"
@@ -25,20 +26,20 @@ std::string problem_of(const Request& request) {
 }
 
 TEST(Request, EverySpellingOfAnIncludeOptionIsAnIncludeDir) {
-  const Digest expected = RequestData::of(from_text("").include_dir("my dir")).key;
+  const Digest expected = RequestData::of(from_text("").include_dir("my dir")).key();
   for (const Words& words :
        {Words{"-Imy dir"}, Words{"-I my dir"}, Words{" -I=./my dir/"}, Words{"-I", "my dir"},
         Words{"--include-path=my dir"}, Words{"--include-path", "my dir"}}) {
-    EXPECT_EQ(RequestData::of(with_options(words)).key, expected) << words[0];
+    EXPECT_EQ(RequestData::of(with_options(words)).key(), expected) << words[0];
   }
 }
 
 TEST(Request, EverySpellingOfADefineIsThatDefine) {
-  const Digest expected = RequestData::of(from_text("").define("X")).key;
+  const Digest expected = RequestData::of(from_text("").define("X")).key();
   for (const Words& words : {Words{"-DX"}, Words{"-DX=1"}, Words{"-D", "X=1"}, Words{"--define-macro=X=1"}}) {
-    EXPECT_EQ(RequestData::of(with_options(words)).key, expected) << words[0];
+    EXPECT_EQ(RequestData::of(with_options(words)).key(), expected) << words[0];
   }
-  EXPECT_EQ(RequestData::of(from_text("").define("X", true)).key, expected);
+  EXPECT_EQ(RequestData::of(from_text("").define("X", true)).key(), expected);
 }
 
 TEST(Request, NumbersKeepTheirKind) {
@@ -66,8 +67,8 @@ TEST(Request, OptionsThatReachOutsideTheUnitAreRefused) {
 }
 
 TEST(Request, AutomaticPchIsDropped) {
-  EXPECT_EQ(RequestData::of(with_options({"--pch", "--pch-dir", "/tmp", "-pch-messages=false"})).key,
-            RequestData::of(from_text("")).key);
+  EXPECT_EQ(RequestData::of(with_options({"--pch", "--pch-dir", "/tmp", "-pch-messages=false"})).key(),
+            RequestData::of(from_text("")).key());
 }
 
 TEST(Request, WrongArgumentsAreNamed) {
@@ -99,7 +100,24 @@ TEST(Request, CopyIsIndependent) {
   Request variant = base;
   variant.define("X", 2);
   EXPECT_TRUE(RequestData::of(base).own.defines.empty());
-  EXPECT_NE(RequestData::of(base).key, RequestData::of(variant).key);
+  EXPECT_NE(RequestData::of(base).key(), RequestData::of(variant).key());
+}
+
+TEST(Keys, FollowEachChangeAndAreKeptByACopy) {
+  Request request = from_text("");
+  std::set<Digest> keys{RequestData::of(request).key()};
+  for (int turn = 0; turn < 3; ++turn) {
+    const std::string word = "W" + std::to_string(turn);
+    keys.insert(RequestData::of(request.define(word)).key());
+    keys.insert(RequestData::of(request.name(word)).key());
+    keys.insert(RequestData::of(request.with(Options().include_dir(word))).key());
+    keys.insert(RequestData::of(request.link(Fragment::from_source(word, ""))).key());
+  }
+  EXPECT_EQ(keys.size(), 13U);
+  Request other = from_text("int x;");
+  static_cast<void>(RequestData::of(other).key());
+  other = request;
+  EXPECT_EQ(RequestData::of(other).key(), RequestData::of(request).key());
 }
 
 }  // namespace

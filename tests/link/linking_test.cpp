@@ -111,6 +111,35 @@ TEST_P(Joining, HeaderThatTwoFragmentsReadDifferentlyIsAWarning) {
               testing::ElementsAre(HasSubstr("air and water both include gas.h but differ in GAMMA")));
 }
 
+TEST_P(Joining, MacroOfASourceCountsAsAnOptionDoes) {
+  const auto with = [&](const std::string& header, const std::string& air) {
+    warnings.clear();
+    const auto defining = [](const std::string& line) { return line + "\n#include \"gas.h\"\n"; };
+    return get_anew(calling("both")
+                        .header("gas.h", "#pragma once\n" + header)
+                        .link(returning("both", "air() * 100 + water()", "__device__ int air(), water();")
+                                  .link(returning("air", "gas()", defining(air)))
+                                  .link(returning("water", "gas()", defining("")).define("GAMMA", 44))));
+  };
+  const std::string gas = "__device__ int gas() { return GAMMA; }";
+  const std::string doubt = "air and water both include gas.h but differ in GAMMA";
+  for (const std::string& own :
+       {"static " + gas, "namespace a { namespace { " + gas + " } } using namespace a;",
+        std::string("constexpr int G = GAMMA;\nstatic __device__ int gas() { return G; }")}) {
+    const Result result = with(own, "#define GAMMA 14");
+    if (GetParam() == LinkMode::Lto) {
+      EXPECT_EQ(stored_value(result), 1444) << own;
+    } else {
+      EXPECT_THAT(error_of(result), HasSubstr(doubt)) << own;
+    }
+    EXPECT_EQ(stored_value(with(own, "#define GAMMA  44 // The same.")), 4444);
+    EXPECT_THAT(warnings, testing::IsEmpty());
+  }
+  EXPECT_TRUE(with("namespace {}\nstatic const int n = 1;\ninline " + gas, "#define GAMMA 14").ok());
+  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr(doubt)));
+  EXPECT_EQ(stored_value(with("#define gas() GAMMA", "#define GAMMA 14")), 1444);
+}
+
 TEST_P(Joining, EachPieceHasItsOwnSearchForHeaders) {
   write(dir / "common/once.h", "#pragma once\nstruct Once {};\n");
   write(dir / "common/v.h", "#undef V\n#define V 1\n");

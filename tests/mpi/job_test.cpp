@@ -32,9 +32,7 @@ class Job : public testing::Test {
     const std::vector<NvrtcRun> cold = launch(placement, "cold");
     EXPECT_EQ(cold.size(), 8U);
     bool overlap = false;
-    std::set<long> owners;
     for (const NvrtcRun& a : cold) {
-      owners.insert(a.process);
       for (const NvrtcRun& b : cold) overlap |= a.process != b.process && a.start < b.end && b.start < a.end;
     }
     EXPECT_TRUE(overlap);
@@ -42,14 +40,10 @@ class Job : public testing::Test {
 
     const std::string digests = read(dir / "warm/0");
     EXPECT_EQ(count_of("\n", digests), 8U);
-    std::size_t mapped = 0;
     for (int rank = 0; rank < 32; ++rank) {
       EXPECT_EQ(read(dir / "warm" / std::to_string(rank)), digests);
-      const std::string report = read(dir / "cold" / std::to_string(rank));
-      EXPECT_THAT(report, testing::AnyOf(digests, digests + "mapped\n"));
-      mapped += count_of("mapped", report);
+      EXPECT_EQ(read(dir / "cold" / std::to_string(rank)), digests) << "no rank maps NVRTC";
     }
-    EXPECT_EQ(mapped, owners.size());
   }
 
   /// The system calls of `warm` that concern `archive`, a source or a header.

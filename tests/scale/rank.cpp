@@ -23,7 +23,7 @@ std::vector<Result> start_up(const Workload& workload, const std::vector<int>& k
   requests.reserve(kernels.size());
   for (const int kernel : kernels) requests.push_back(workload.request(kernel));
   Hooks hooks;
-  hooks.build = [&outcome](const Unit& unit, Runs&) {
+  hooks.build = [&outcome](const Unit& unit) {
     outcome.compiled.push_back(unit.fingerprint());
     return pretend_to_build(unit);
   };

@@ -6,6 +6,7 @@
 #include "cache/engine.hpp"
 #include "support/fragments.hpp"
 #include "support/kernels.hpp"
+#include "support/workers.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -89,12 +90,19 @@ TEST_F(Compile, CompilerThatIsNotTheHashedOnePublishesNothing) {
               testing::ElementsAre(HasSubstr("mapped NVRTC"), HasSubstr("mapped libnvrtc-builtins")));
 }
 
-TEST_F(Compile, VariableChangedAfterHashingPublishesNothing) {
-  Cache cache(settings());
-  const ScopedVariable flags("NVRTC_APPEND_FLAGS", "-w");
-  EXPECT_EQ(stored_value(cache.get(storing(1))), 1);
-  EXPECT_THAT(files_in(dir / "archive"), testing::IsEmpty());
-  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("is not archived")));
+TEST_F(Compile, CompilerGetsTheVariablesThatWereHashed) {
+  const auto variables_of_a_compile = [&](Cache cache) {
+    cache.get(from_text("__global__ void k() {}"));
+    return variables_of(workers_of(::getpid()).at(0));
+  };
+  Cache before(settings());
+  std::optional<ScopedVariable> flags(std::in_place, "NVRTC_APPEND_FLAGS", "-DVALUE=2");
+  Cache during(settings());
+  EXPECT_THAT(variables_of_a_compile(std::move(before)), Not(HasSubstr("NVRTC_APPEND_FLAGS")));
+  flags.reset();
+  EXPECT_THAT(variables_of_a_compile(std::move(during)), HasSubstr("NVRTC_APPEND_FLAGS=-DVALUE=2"));
+  EXPECT_THAT(files_in(dir / "archive/loose"), testing::SizeIs(2));
+  EXPECT_THAT(warnings, testing::IsEmpty());
 }
 
 TEST_F(Compile, HostsArithmeticDoesNotReachTheCode) {
@@ -120,17 +128,15 @@ TEST_F(Compile, HostsArithmeticDoesNotReachTheCode) {
   }).join();
 }
 
-TEST_F(Compile, MissInAnExitHandlerIsAnError) {
+TEST_F(Compile, MissInAnExitHandlerIsServed) {
   static std::optional<Settings> late;
   const auto compile_and_exit = [&] {
     late = settings();
-    std::atexit([] {
-      std::_Exit(error_of(Cache(*late).get_all({storing(2)})[0]).ends_with("NVRTC has ended") ? 0 : 1);
-    });
+    std::atexit([] { std::_Exit(stored_value(Cache(*late).get(storing(7)))); });
     get_anew(storing(1));
     std::exit(2);
   };
-  EXPECT_EXIT(compile_and_exit(), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(compile_and_exit(), testing::ExitedWithCode(7), "");
 }
 
 TEST_F(Compile, ExitLetsABegunBatchEnd) {

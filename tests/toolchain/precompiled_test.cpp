@@ -13,7 +13,7 @@ class Precompiling : public WithArchive {
   int stored(const Request& request) {
     return stored_value(engine.get(Request(request).output(Output::Ptx)));
   }
-  [[nodiscard]] std::uint64_t uses() const { return engine.runs().precompiled.uses; }
+  [[nodiscard]] std::uint64_t uses() const { return engine.toolchain().counts().precompiled_header_uses; }
 
   std::optional<Preamble> preamble_of(const Request& request) {
     return Preamble::of(*engine.resolve_and_seal(RequestData::of(request)).unit);
@@ -64,9 +64,13 @@ TEST_F(Precompiling, EditedNestedHeaderIsNeverServedFromOne) {
 
 TEST_F(Precompiling, ErrorIsPlainNvrtcsAndCostsNoHeader) {
   const Request base = from_text(Heavy + StoresValue);
-  for (const int value : {1, 2}) EXPECT_EQ(stored(Request(base).define("VALUE", value)), value);
   const Request wrong = Request(base).define("VALUE", "nothing").output(Output::Ptx);
-  EXPECT_EQ(error_of(engine.get(wrong)), error_of(get_anew(wrong)));
+  const std::string plain = error_of(get_anew(wrong));
+  // The wrong one comes where the header would be made, and then where it would be used.
+  for (const int value : {1, 2}) {
+    EXPECT_EQ(stored(Request(base).define("VALUE", value)), value);
+    EXPECT_EQ(error_of(engine.get(wrong)), plain);
+  }
   EXPECT_EQ(stored(Request(base).define("VALUE", 3)), 3);
   EXPECT_EQ(uses(), 1U);
 }

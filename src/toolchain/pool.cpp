@@ -1,0 +1,76 @@
+#include "toolchain/pool.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "toolchain/in_host.hpp"
+
+namespace jitcast {
+namespace {
+
+/// Of other keys, when a new worker starts. Enough for a compile, a link and the deterministic mode to take
+/// turns.
+constexpr std::size_t MostIdle = 3;
+
+worker::Outcome checked(worker::Outcome outcome) {
+  if (!outcome.problem.empty()) throw Error(outcome.code, outcome.problem);
+  return outcome;
+}
+
+}  // namespace
+
+/// If there is none, it makes room for a new one.
+std::unique_ptr<Pool::Member> Pool::take_idle(const Digest& key) {
+  std::vector<std::unique_ptr<Member>> surplus;  // They end outside the lock.
+  const std::lock_guard lock(mutex_);
+  const auto found =
+      std::find_if(idle_.rbegin(), idle_.rend(), [&](const auto& it) { return it->key == key; });
+  if (found != idle_.rend()) {
+    std::unique_ptr<Member> member = std::move(*found);
+    idle_.erase(std::next(found).base());
+    return member;
+  }
+  for (; idle_.size() > MostIdle; idle_.pop_front()) surplus.push_back(std::move(idle_.front()));
+  return nullptr;
+}
+
+void Pool::employ(std::unique_ptr<Member> member, Timer& timer, const Work& work) {
+  const auto give_back = [&] {
+    if (!member->worker.is_sound()) return;
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(member));
+  };
+  try {
+    work([&](const worker::Order& order) { return checked(member->worker.run(order, timer)); },
+         &member->header);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::Toolkit) give_back();
+    throw;
+  }
+  give_back();
+}
+
+void Pool::lend(const Digest& key, const Environment& environment, Timer& timer, const Work& work) {
+  while (std::unique_ptr<Member> member = take_idle(key)) {
+    try {
+      return employ(std::move(member), timer, work);
+    } catch (const NoWorker&) {
+      continue;
+    }
+  }
+  try {
+    employ(std::make_unique<Member>(key, environment), timer, work);
+  } catch (const NoWorker& why) {
+    work(
+        [&](const worker::Order& order) {
+          worker::Outcome outcome = checked(run_in_host(order));
+          outcome.taint =
+              fmt::format("it was built in this process, because no worker could start: {}", why.what());
+          return outcome;
+        },
+        nullptr);
+  }
+}
+
+}  // namespace jitcast

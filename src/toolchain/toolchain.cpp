@@ -1,0 +1,76 @@
+#include "toolchain/toolchain.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/encoding.hpp"
+#include "core/environment.hpp"
+#include "toolchain/compile.hpp"
+#include "toolchain/link.hpp"
+
+namespace jitcast {
+namespace {
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+double seconds_since_1970() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+/// Equal for the runs that may share a worker.
+Digest key_of(std::string_view task, const Unit& unit, std::vector<std::string> options) {
+  std::erase_if(options, [](const std::string& it) { return it.starts_with("-D") || it.starts_with("-U"); });
+  return digest_of(task, unit.compiler, unit.arch, unit.output, options);
+}
+
+}  // namespace
+
+void Toolchain::compile(const Unit& unit, Timer& timer, ArtifactData& artifact) {
+  const std::optional<Preamble> preamble = precompiles_headers_ ? Preamble::of(unit) : std::nullopt;
+  const Digest key = preamble ? preamble->key : key_of("compile", unit, unit.options);
+  pool_.lend(key, unit.compiler.environment, timer, [&](const Runner& run, PrecompiledHeader* header) {
+    if (!preamble || header == nullptr) return take_compiled(unit, run(compile_order(unit)), artifact);
+    if (header->compile(unit, *preamble, run, artifact)) ++counts_.precompiled_header_uses;
+  });
+}
+
+void Toolchain::link(const Unit& unit, Timer& timer, ArtifactData& artifact) {
+  pool_.lend(key_of("link", unit, unit.options), unit.compiler.environment, timer,
+             [&](const Runner& run, PrecompiledHeader*) { jitcast::link(unit, run, artifact); });
+}
+
+void Toolchain::assemble(const Unit& unit, const std::vector<std::string>& options, Timer& timer,
+                         ArtifactData& artifact) {
+  pool_.lend(key_of("assemble", unit, options), unit.compiler.environment, timer,
+             [&](const Runner& run, PrecompiledHeader*) { jitcast::assemble(unit, options, run, artifact); });
+}
+
+ArtifactData Toolchain::compile_own(const Unit& unit, Timer& timer) {
+  ArtifactData artifact;
+  compile(unit, timer, artifact);
+  return artifact;
+}
+
+ArtifactData Toolchain::build(const Unit& unit, Timer& timer) {
+  ArtifactData artifact{unit.fingerprint(), unit.label, unit.arch, unit.output, {}, {}, {}, {}};
+  artifact.provenance = {host_name(), -1, seconds_since_1970(), 0, user_name(), variable("SLURM_JOB_ID")};
+  const Clock::time_point start = Clock::now();
+  std::atomic<std::uint64_t>& runs = unit.is_link() ? counts_.links : counts_.compiles;
+  ++runs;
+  try {
+    unit.is_link() ? link(unit, timer, artifact) : compile(unit, timer, artifact);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::Toolkit) --runs;  // A tool that cannot be loaded has not run.
+    throw;
+  }
+  artifact.provenance.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  return artifact;
+}
+
+}  // namespace jitcast

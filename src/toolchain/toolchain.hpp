@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "core/artifact_data.hpp"
+#include "core/unit.hpp"
+#include "toolchain/pool.hpp"
+#include "toolchain/timer.hpp"
+
+namespace jitcast {
+
+/// One cache's way to the compiler and the linker. Thread-safe. Its methods throw an Error that does not name
+/// the source: requests with different paths can share one unit.
+class Toolchain {
+ public:
+  /// Failed runs count too.
+  struct Counts {
+    std::atomic<std::uint64_t> compiles = 0;
+    std::atomic<std::uint64_t> links = 0;
+    std::atomic<std::uint64_t> precompiled_header_uses = 0;
+  };
+
+  explicit Toolchain(bool precompiles_headers) : precompiles_headers_(precompiles_headers) {}
+
+  /// Compiles or links `unit`.
+  ArtifactData build(const Unit& unit, Timer& timer);
+  /// For code of jitcast's own, which is not counted.
+  ArtifactData compile_own(const Unit& unit, Timer& timer);
+  /// Turns the whole program in `artifact`, which is PTX, into a cubin for the architecture of `unit`.
+  void assemble(const Unit& unit, const std::vector<std::string>& options, Timer& timer,
+                ArtifactData& artifact);
+
+  [[nodiscard]] const Counts& counts() const { return counts_; }
+
+ private:
+  void compile(const Unit& unit, Timer& timer, ArtifactData& artifact);
+  void link(const Unit& unit, Timer& timer, ArtifactData& artifact);
+
+  bool precompiles_headers_;
+  Counts counts_;
+  Pool pool_;
+};
+
+}  // namespace jitcast

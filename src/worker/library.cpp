@@ -1,0 +1,61 @@
+#include "worker/library.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include "core/elf_notes.hpp"
+#include "jitcast/error.hpp"
+
+namespace jitcast::worker {
+namespace {
+
+std::string mapped_build_id(void* handle) {
+  struct Search {
+    link_map* object = nullptr;
+    std::string id;
+  } search;
+  if (handle == nullptr || ::dlinfo(handle, RTLD_DI_LINKMAP, &search.object) != 0) return {};
+  const auto visit = [](dl_phdr_info* info, std::size_t, void* context) {
+    Search& it = *static_cast<Search*>(context);
+    if (info->dlpi_addr != it.object->l_addr) return 0;
+    for (int index = 0; index < info->dlpi_phnum && it.id.empty(); ++index) {
+      const auto& segment = info->dlpi_phdr[index];
+      if (segment.p_type != PT_NOTE) continue;
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
+      const auto* notes = reinterpret_cast<const char*>(info->dlpi_addr + segment.p_vaddr);
+      it.id = build_id_in_notes({notes, segment.p_memsz});
+    }
+    return 1;
+  };
+  ::dl_iterate_phdr(visit, &search);
+  return search.id;
+}
+
+}  // namespace
+
+MappedLibrary::MappedLibrary(std::string path)
+    : path_(std::move(path)), handle_(::dlopen(path_.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+  if (handle_ == nullptr) throw Error(ErrorCode::Toolkit, "cannot load " + path_ + ": " + ::dlerror());
+}
+
+bool MappedLibrary::has(const std::string& name) const { return ::dlsym(handle_, name.c_str()) != nullptr; }
+
+void* MappedLibrary::symbol(const std::string& name) const {
+  if (void* found = ::dlsym(handle_, name.c_str())) return found;
+  throw Error(ErrorCode::Toolkit, path_ + " lacks " + name + "; jitcast needs CUDA 12 or later");
+}
+
+std::string MappedLibrary::build_id() const { return mapped_build_id(handle_); }
+
+std::string MappedLibrary::build_id_of_loaded(const std::string& soname) {
+  return mapped_build_id(::dlopen(soname.c_str(), RTLD_NOW | RTLD_NOLOAD));
+}
+
+std::vector<const char*> c_strings(const std::vector<std::string>& strings) {
+  std::vector<const char*> pointers;
+  pointers.reserve(strings.size());
+  for (const std::string& string : strings) pointers.push_back(string.c_str());
+  return pointers;
+}
+
+}  // namespace jitcast::worker

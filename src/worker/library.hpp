@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace jitcast::worker {
+
+/// A library of the toolkit. It stays mapped for the life of the process.
+class MappedLibrary {
+ public:
+  /// Throws Error.
+  explicit MappedLibrary(std::string path);
+
+  /// Throws Error if there is no such function.
+  template <class Function>
+  void bind(Function*& function, const std::string& name) const {
+    function = reinterpret_cast<Function*>(symbol(name));
+  }
+  [[nodiscard]] bool has(const std::string& name) const;
+
+  /// From memory: the file may have been replaced since it was mapped.
+  [[nodiscard]] std::string build_id() const;
+  /// That of the library which the loader gives for `soname`. Empty if none is mapped.
+  static std::string build_id_of_loaded(const std::string& soname);
+
+ private:
+  [[nodiscard]] void* symbol(const std::string& name) const;
+
+  std::string path_;
+  void* handle_;
+};
+
+/// The pair of calls that fetch one of a tool's results.
+template <class Handle>
+struct Getter {
+  int (*size)(Handle, std::size_t*);
+  int (*data)(Handle, char*);
+
+  /// Empty if there is no such result.
+  [[nodiscard]] std::string bytes(Handle handle) const {
+    std::size_t count = 0;
+    if (handle == nullptr || size(handle, &count) != 0 || count == 0) return {};
+    std::string result(count, '\0');
+    if (data(handle, result.data()) != 0) return {};
+    return result;
+  }
+
+  [[nodiscard]] std::string text(Handle handle) const {
+    std::string result = bytes(handle);
+    std::erase(result, '\0');
+    return result;
+  }
+};
+
+/// Valid while `strings` is unchanged.
+std::vector<const char*> c_strings(const std::vector<std::string>& strings);
+
+}  // namespace jitcast::worker

@@ -1,0 +1,83 @@
+#include "worker/nvjitlink.hpp"
+
+#include "core/image.hpp"
+#include "worker/library.hpp"
+
+namespace jitcast::worker {
+namespace {
+
+/// One build of nvJitLink, opened at run time, as Nvrtc is.
+struct NvJitLink {
+  using Handle = struct LinkState*;
+  using Status = int;
+  static constexpr Status Success = 0;
+  static constexpr Status UnknownOption = 1;
+
+  explicit NvJitLink(const MappedLibrary& library) {
+    // CUDA 12's header reaches the functions by versioned names, so its library need not have the plain ones.
+    const bool plain = library.has("nvJitLinkCreate");
+    const auto bind = [&](auto& function, const std::string& name) {
+      library.bind(function, plain ? "nvJitLink" + name : "__nvJitLink" + name + "_12_0");
+    };
+    const auto bind_getter = [&](Getter<Handle>& getter, const std::string& name) {
+      bind(getter.size, name + "Size");
+      bind(getter.data, name);
+    };
+    bind(create, "Create");
+    bind(destroy, "Destroy");
+    bind(add, "AddData");
+    bind(complete, "Complete");
+    bind_getter(error_log, "GetErrorLog");
+    bind_getter(info_log, "GetInfoLog");
+    bind_getter(cubin, "GetLinkedCubin");
+    bind_getter(ptx, "GetLinkedPtx");
+  }
+
+  Status (*create)(Handle*, std::uint32_t, const char* const*){};
+  Status (*destroy)(Handle*){};
+  Status (*add)(Handle, int, const void*, std::size_t, const char*){};
+  Status (*complete)(Handle){};
+  Getter<Handle> error_log{}, info_log{}, cubin{}, ptx{};
+};
+
+/// Keeps the driver's cache out of it, if this nvJitLink has heard of that.
+NvJitLink::Status begin(const NvJitLink& linker, NvJitLink::Handle& link, const Order& order) {
+  std::vector<const char*> words = c_strings(order.options);
+  words.push_back("-no-cache");
+  const auto count = static_cast<std::uint32_t>(words.size());
+  const NvJitLink::Status status = linker.create(&link, count, words.data());
+  if (status != NvJitLink::UnknownOption) return status;
+  if (link != nullptr) linker.destroy(&link);
+  link = nullptr;
+  return linker.create(&link, count - 1, words.data());
+}
+
+NvJitLink::Status add(const NvJitLink& linker, NvJitLink::Handle link, const Input& input) {
+  const std::size_t size = input.bytes.size() + (input.kind == static_cast<int>(ImageKind::Ptx) ? 1 : 0);
+  return linker.add(link, input.kind, input.bytes.c_str(), size, input.name.c_str());
+}
+
+}  // namespace
+
+Outcome run_nvjitlink(const Order& order) {
+  const MappedLibrary library(order.library);
+  const NvJitLink linker(library);
+  Outcome outcome{.build_id = library.build_id()};
+  const auto went_well = [&](NvJitLink::Status status) {
+    outcome.status = status;
+    if (status == NvJitLink::Success) ++outcome.steps;
+    return status == NvJitLink::Success;
+  };
+
+  NvJitLink::Handle link = nullptr;
+  bool goes_on = went_well(begin(linker, link, order));
+  for (const Input& input : order.inputs) goes_on = goes_on && went_well(add(linker, link, input));
+  if (goes_on && went_well(linker.complete(link)))
+    outcome.image = order.output == Output::Ptx ? linker.ptx.text(link) : linker.cubin.bytes(link);
+  outcome.error_log = linker.error_log.text(link);
+  outcome.log = linker.info_log.text(link);
+  if (link != nullptr) linker.destroy(&link);
+  return outcome;
+}
+
+}  // namespace jitcast::worker

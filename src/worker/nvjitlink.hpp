@@ -1,0 +1,11 @@
+#pragma once
+
+#include "worker/order.hpp"
+
+namespace jitcast::worker {
+
+/// Throws Error if nvJitLink cannot be loaded. When it refuses a cubin it keeps a recursive lock, so all runs
+/// of a process must be on one thread.
+Outcome run_nvjitlink(const Order& order);
+
+}  // namespace jitcast::worker

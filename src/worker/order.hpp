@@ -1,0 +1,72 @@
+#pragma once
+
+// What a host asks of a worker, and what it gets back. Both come from one build, so this has no version.
+
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "jitcast/error.hpp"
+#include "jitcast/request.hpp"
+
+namespace jitcast::worker {
+
+enum class Tool { Compiler, Linker };
+
+struct Input {
+  std::string name;
+  std::string bytes;
+  int kind = 0;  ///< For the linker: an ImageKind.
+
+  static auto fields(auto& self) { return std::tie(self.name, self.bytes, self.kind); }
+};
+
+/// One run of one tool.
+struct Order {
+  Tool tool{};
+  std::string library;
+  std::string builtins;  ///< The compiler's second library.
+  std::vector<std::string> options;
+  Output output{};
+  std::vector<Input> inputs{};  ///< For the compiler: the source, and then its headers.
+  std::vector<std::string> names{};
+  bool wants_ptx = false;  ///< Beside the output.
+  /// After a run that succeeds, the worker opens this file for later runs, and waits longer for those.
+  std::string file_to_keep{};
+
+  static auto fields(auto& self) {
+    return std::tie(self.tool, self.library, self.builtins, self.options, self.output, self.inputs,
+                    self.names, self.wants_ptx, self.file_to_keep);
+  }
+};
+
+struct Outcome {
+  int status = 0;  ///< The tool's.
+  std::string status_name{};
+  /// The linker's steps that succeeded: taking the options, taking each input, and linking.
+  std::uint64_t steps = 0;
+  std::string log{};
+  std::string error_log{};  ///< Only the linker has one.
+  std::string image{};
+  std::string ptx{};
+  std::vector<std::string> lowered_names{};
+  std::vector<int> architectures{};  ///< Those that the compiler knows, if it failed.
+  std::string build_id{};            ///< Of the library that ran, which need not be the file that was hashed.
+  std::string builtins_build_id{};
+  std::string kept_file{};  ///< A path to `file_to_keep` that holds in this worker, even after its removal.
+  ErrorCode code{};         ///< With `problem`, why the tool could not be run at all.
+  std::string problem{};
+  std::string taint{};  ///< Why the result must not be archived.
+
+  static auto fields(auto& self) {
+    return std::tie(self.status, self.status_name, self.steps, self.log, self.error_log, self.image, self.ptx,
+                    self.lowered_names, self.architectures, self.build_id, self.builtins_build_id,
+                    self.kept_file, self.code, self.problem, self.taint);
+  }
+};
+
+/// In this process. An Error becomes the outcome's `problem`.
+Outcome carry_out(const Order& order);
+
+}  // namespace jitcast::worker
