@@ -91,8 +91,7 @@ TEST_F(Program, CompilerThatRunsOutOfMemoryFailsOneKernel) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "AddressSanitizer reserves terabytes";
 #endif
-  write(dir / "huge.cu",
-        "__device__ char a[1500000000] = {1};\n__global__ void k(int* o) { *o = a[*o]; }");
+  write(dir / "huge.cu", "__device__ char a[1500000000] = {1};\n__global__ void k(int* o) { *o = a[*o]; }");
   write(dir / "sound.cu", "__global__ void k() {}");
   write(dir / "two.toml",
         "[defaults]\narch = 'sm_90'\n[[kernel]]\nsource = 'huge.cu'\n[[kernel]]\nsource = 'sound.cu'");

@@ -18,7 +18,7 @@ PROSE = {"message", "text", "error", "oldest", "newest"}
 # So it is for these, unless the release itself compiled the kernel.
 OF_THE_COMPILE = {
     "build_id", "bytes", "compile_seconds", "created", "digest", "fingerprint", "headers", "host", "job",
-    "log", "path", "registers", "removed_bytes", "shared_bytes", "size", "stack_bytes", "user",
+    "log", "path", "registers", "removed_bytes", "runtime", "shared_bytes", "size", "stack_bytes", "user",
 }  # fmt: skip
 
 

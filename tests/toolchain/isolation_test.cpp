@@ -229,7 +229,8 @@ TEST_F(Isolation, WorkerHoldsNoFileOfTheHostsAndTakesTheCallersCpus) {
     cache.get(storing(2));
   }).join();
   bool is_bound = false;
-  for (const fs::path& thread : fs::directory_iterator("/proc/" + std::to_string(workers().at(0)) + "/task")) {
+  for (const fs::path& thread :
+       fs::directory_iterator("/proc/" + std::to_string(workers().at(0)) + "/task")) {
     cpu_set_t cpus{};
     ::sched_getaffinity(std::stoi(thread.filename()), sizeof cpus, &cpus);
     is_bound = is_bound || CPU_EQUAL(&cpus, &one);

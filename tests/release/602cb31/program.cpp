@@ -153,6 +153,7 @@ void link_and_launch(Cache& cache, int ranks) {
                               .name("&sums")
                               .output(Output::Ptx);
   void* context = nullptr;
+  driver("cuInit", 0U);
   driver("cuDevicePrimaryCtxRetain", &context, 0);
   driver("cuCtxSetCurrent", context);
   expect(cuda::native_arch() == "sm_90");
