@@ -64,6 +64,9 @@ if(JITCAST_TESTS)
   add_executable(jitcast-variants-bench bench/variants.cpp)
   target_link_libraries(jitcast-variants-bench PRIVATE jitcast_direct)
 
+  add_executable(jitcast-sweep-bench bench/sweep.cpp)
+  target_link_libraries(jitcast-sweep-bench PRIVATE jitcast::jitcast_static jitcast_internal)
+
   add_executable(jitcast-atomics-bench bench/atomics.cpp)
   target_link_libraries(jitcast-atomics-bench PRIVATE jitcast::jitcast_static jitcast_internal CLI11::CLI11)
 

@@ -35,29 +35,35 @@ function(jitcast_add_libraries name alias)
 endfunction()
 
 jitcast_add_libraries(jitcast jitcast
-  core/artifact.cpp core/build_id.cpp core/cubin.cpp core/determinism.cpp core/difference.cpp core/digest.cpp
-  core/deep_stack.cpp core/environment.cpp core/facts.cpp core/file.cpp core/fork.cpp core/image.cpp
-  core/layer.cpp core/options.cpp core/quantity.cpp core/request.cpp core/scope.cpp core/snapshot.cpp
-  core/stack.cpp core/text.cpp core/typed.cpp core/unit.cpp core/word_set.cpp core/words.cpp
-  config/config.cpp config/fields.cpp config/files.cpp config/options.cpp config/settings.cpp
-  seal/determinism.cpp seal/expand.cpp seal/file_cache.cpp seal/headers.cpp seal/kept_inputs.cpp seal/lexer.cpp seal/linkage.cpp
-  seal/macros.cpp seal/probes.cpp seal/rewriter.cpp seal/scan.cpp
-  seal/seal.cpp seal/sealer.cpp seal/shared_headers.cpp seal/sources.cpp seal/toolkit.cpp
-  toolchain/compile.cpp toolchain/in_host.cpp toolchain/link.cpp toolchain/pool.cpp toolchain/preamble.cpp
-  toolchain/precompiled.cpp toolchain/spawn.cpp toolchain/symbols.cpp toolchain/timer.cpp toolchain/toolchain.cpp
-  toolchain/worker.cpp worker/library.cpp worker/line.cpp worker/nvjitlink.cpp worker/nvrtc.cpp worker/order.cpp
+  base/background.cpp base/build_id.cpp base/cpus.cpp base/deep_stack.cpp base/digest.cpp base/environment.cpp
+  base/file.cpp base/fork.cpp base/quantity.cpp base/text.cpp
+  source/image.cpp source/lexer.cpp source/linkage.cpp source/scan.cpp source/word_set.cpp
+  options/config.cpp options/config_files.cpp options/flags.cpp options/kernel_list.cpp options/layer.cpp
+  options/option_table.cpp options/scope.cpp options/settings.cpp options/stack.cpp options/toml_fields.cpp
+  options/toml_options.cpp
+  request/request.cpp request/setters.cpp request/snapshot.cpp
+  unit/artifact.cpp unit/cubin.cpp unit/unit.cpp unit/witness.cpp
+  worker/library.cpp worker/line.cpp worker/nvjitlink.cpp worker/nvrtc.cpp worker/order.cpp worker/stand_ins.cpp
+  toolchain/in_host.cpp toolchain/pool.cpp toolchain/spawn.cpp toolchain/timer.cpp
+  toolchain/toolchain.cpp toolchain/worker.cpp
+  toolchain/nvidia/compile.cpp toolchain/nvidia/link.cpp toolchain/nvidia/preamble.cpp
+  toolchain/nvidia/precompiled.cpp toolchain/nvidia/replies.cpp toolchain/nvidia/symbols.cpp
+  archive/archive.cpp archive/claims.cpp archive/entry.cpp archive/folder.cpp archive/format.cpp
+  archive/hdf5_layout.cpp archive/heartbeat.cpp archive/list_files.cpp archive/names.cpp archive/pack.cpp
+  archive/use.cpp archive/user_block.cpp
+  seal/determinism.cpp seal/file_cache.cpp seal/headers.cpp seal/likeness.cpp seal/lists.cpp seal/one_source.cpp
+  seal/plan.cpp seal/seal.cpp seal/shared_headers.cpp seal/sources.cpp seal/toolkit.cpp seal/witnesses.cpp
   deterministic/build.cpp deterministic/instructions.cpp deterministic/places.cpp deterministic/ptx.cpp
   deterministic/rewrite.cpp deterministic/survey.cpp deterministic/tokens.cpp
-  driver/driver.cpp cuda/exact_launch.cpp cuda/held_sums.cpp cuda/program.cpp cuda/scratch.cpp
-  archive/archive.cpp archive/claims.cpp archive/entry.cpp archive/folder.cpp archive/format.cpp
-  archive/hdf5_layout.cpp archive/heartbeat.cpp archive/names.cpp
-  archive/pack.cpp archive/use.cpp archive/user_block.cpp
-  cache/background.cpp cache/cache.cpp cache/cpus.cpp cache/engine.cpp cache/explainer.cpp cache/memory.cpp
-  cache/pending.cpp cache/process_engine.cpp cache/reporter.cpp cache/stages.cpp cache/tiers.cpp
-  manifest/definitions.cpp manifest/files.cpp manifest/manifest.cpp manifest/pins.cpp
-  manifest/recorder.cpp manifest/transcript.cpp
-  bindings/artifact.cpp bindings/cache.cpp bindings/calls.cpp bindings/handles.cpp bindings/keys.cpp
-  bindings/program.cpp bindings/request.cpp bindings/settings.cpp)
+  cuda/driver.cpp cuda/exact_launch.cpp cuda/held_sums.cpp cuda/program.cpp cuda/scratch.cpp
+  explain/difference.cpp explain/explainer.cpp explain/facts.cpp
+  manifest/definitions.cpp manifest/files.cpp manifest/manifest.cpp manifest/pins.cpp manifest/recorder.cpp
+  manifest/transcript.cpp
+  cache/builder.cpp cache/engine.cpp cache/flights.cpp cache/memory.cpp cache/miss.cpp cache/process_engine.cpp
+  cache/reporter.cpp cache/requests.cpp cache/sealer.cpp cache/stages.cpp cache/store.cpp cache/tiers.cpp
+  api/cache.cpp api/pending.cpp
+  api/c/artifact.cpp api/c/cache.cpp api/c/calls.cpp api/c/handles.cpp api/c/keys.cpp api/c/program.cpp
+  api/c/request.cpp api/c/settings.cpp)
 foreach(library jitcast_objects jitcast jitcast_static)
   target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:PkgConfig::jitcast_xxhash> ${CMAKE_DL_LIBS})
 endforeach()
@@ -72,18 +78,19 @@ set_source_files_properties(seal/toolkit.cpp PROPERTIES
 if(JITCAST_PROGRAM)
   # For the program alone, so that no host gets libhdf5 from jitcast.
   add_library(jitcast_upkeep STATIC
-    upkeep/debris.cpp upkeep/gc.cpp upkeep/hdf5_check.cpp upkeep/pack_writer.cpp
-    upkeep/packing.cpp upkeep/policy.cpp upkeep/rewrite.cpp upkeep/stage.cpp upkeep/survey.cpp
-    upkeep/tour.cpp upkeep/unasked.cpp upkeep/uses.cpp upkeep/verify.cpp)
+    archive/upkeep/auto_pack.cpp archive/upkeep/debris.cpp archive/upkeep/gc.cpp archive/upkeep/hdf5_check.cpp
+    archive/upkeep/pack_writer.cpp archive/upkeep/packing.cpp archive/upkeep/policy.cpp archive/upkeep/rewrite.cpp
+    archive/upkeep/stage.cpp archive/upkeep/survey.cpp archive/upkeep/uses.cpp archive/upkeep/verify.cpp
+    archive/upkeep/walk.cpp)
   target_link_libraries(jitcast_upkeep PUBLIC jitcast_static jitcast_internal PRIVATE HDF5::HDF5)
   jitcast_precompile_headers(jitcast_upkeep)
 endif()
 
 if(JITCAST_MPI)
   jitcast_add_libraries(jitcast_mpi mpi
-    mpi/cache.cpp mpi/channel.cpp mpi/collective.cpp mpi/configuration.cpp mpi/dispatcher.cpp mpi/exchange.cpp
+    mpi/build_threads.cpp mpi/channel.cpp mpi/collective.cpp mpi/configuration.cpp mpi/dispatcher.cpp mpi/exchange.cpp
     mpi/groups.cpp mpi/leader.cpp mpi/merge.cpp mpi/mounts.cpp mpi/node.cpp mpi/sealing.cpp mpi/topology.cpp
-    mpi/workshop.cpp bindings/mpi.cpp)
+    api/mpi_cache.cpp api/c/mpi.cpp)
   # An install gets its MPI from jitcast-config.cmake, for whichever language the user has.
   target_link_libraries(jitcast_mpi_objects PRIVATE MPI::MPI_CXX)
   target_link_libraries(jitcast_mpi PUBLIC jitcast $<BUILD_INTERFACE:MPI::MPI_CXX>)

@@ -65,15 +65,16 @@ add_test_program(jitcast-tests
   archive/archive_test.cpp archive/format_test.cpp archive/host_test.cpp
   archive/names_test.cpp archive/pack_test.cpp
   bindings/c_test.cpp cuda/declarations_test.cpp cuda/no_driver_test.cpp
-  cache/cache_test.cpp cache/cpus_test.cpp cache/explain_test.cpp cache/fork_test.cpp cache/tiers_test.cpp
-  core/quantity_test.cpp core/request_test.cpp core/text_test.cpp
-  config/config_test.cpp config/levels_test.cpp core/scope_test.cpp deterministic/pass_test.cpp
+  cache/cache_test.cpp base/cpus_test.cpp cache/explain_test.cpp cache/fork_test.cpp cache/tiers_test.cpp
+  base/quantity_test.cpp request/request_test.cpp base/text_test.cpp
+  options/config_test.cpp options/levels_test.cpp options/scope_test.cpp deterministic/pass_test.cpp
   link/images_test.cpp link/linking_test.cpp link/lto_test.cpp link/targets_test.cpp
   manifest/manifest_test.cpp manifest/recording_test.cpp
   mpi/decisions_test.cpp mpi/job_test.cpp seal/fingerprint_test.cpp
-  seal/leaks_test.cpp seal/same_code_test.cpp seal/scan_test.cpp toolchain/compile_test.cpp
+  seal/leaks_test.cpp seal/lists_test.cpp seal/random_trees_test.cpp
+  seal/same_code_test.cpp source/scan_test.cpp toolchain/compile_test.cpp
   toolchain/isolation_test.cpp toolchain/precompiled_test.cpp support/verdict_test.cpp
-  support/allocations.cpp upkeep/gc_test.cpp upkeep/policy_test.cpp upkeep/tour_test.cpp upkeep/verify_test.cpp)
+  support/allocations.cpp upkeep/gc_test.cpp upkeep/policy_test.cpp upkeep/walk_test.cpp upkeep/verify_test.cpp)
 target_link_libraries(jitcast-tests PRIVATE HDF5::HDF5)
 set_source_files_properties(cuda/declarations_test.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${JITCAST_CUDA_INCLUDE}")
 
@@ -111,9 +112,9 @@ target_precompile_headers(fuzz_targets REUSE_FROM test_main)
 
 # The library once more, for race-check to build.
 get_target_property(library_sources jitcast_objects SOURCES)
-list(FILTER library_sources EXCLUDE REGEX "^(bindings|cuda)/")
+list(FILTER library_sources EXCLUDE REGEX "^(api/c/|cuda/[^d])")
 list(TRANSFORM library_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
-add_executable(jitcast-race-tests EXCLUDE_FROM_ALL ${library_sources} core/scope_test.cpp support/scratch.cpp)
+add_executable(jitcast-race-tests EXCLUDE_FROM_ALL ${library_sources} options/scope_test.cpp support/scratch.cpp)
 set_target_properties(jitcast-race-tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(jitcast-race-tests PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(jitcast-race-tests PRIVATE JITCAST_DEFAULT_TOOLKIT="${JITCAST_DEFAULT_TOOLKIT}")

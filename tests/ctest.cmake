@@ -39,7 +39,7 @@ endfunction()
 gtest_discover_tests(jitcast-tests NO_PRETTY_VALUES TEST_FILTER "-Job.*:JobOn*" TEST_LIST discovered DISCOVERY_TIMEOUT 60)
 gtest_discover_tests(jitcast-shared-tests NO_PRETTY_VALUES TEST_FILTER "-Soak.*" TEST_LIST discovered_shared DISCOVERY_TIMEOUT 60)
 string(JOIN | waiting_tests "Replay.Deadline" "Program.WrongInput" "Isolation.Idle" "Claiming.*(Outlast|NoQueue|Patience)")
-string(JOIN | slow_tests "^Precompiling" "^Pass.Re" "SameCode.(Toolkit|Random)" "Replay.(Recording|Endless)" "Packs.Flip"
+string(JOIN | slow_tests "^Precompiling" "^Pass.Re" "SameCode.Toolkit" "RandomTrees" "Replay.(Recording|Endless)" "Packs.Flip"
   "SolverExample" "BatchCompilesInParallel" "WarmPacksPast" "EveryKindThatNvcc" "Lto.NewOperator" "RegistersForTheLargest"
   "Isolation.KernelAfter" "Forking.AtAny" "Program.Compiler")
 configure_file(discovered.cmake.in discovered.cmake @ONLY)

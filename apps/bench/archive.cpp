@@ -17,8 +17,8 @@
 #include <random>
 
 #include "archive/names.hpp"
-#include "core/clock.hpp"
-#include "core/encoding.hpp"
+#include "base/clock.hpp"
+#include "base/encoding.hpp"
 
 namespace jitcast {
 namespace {

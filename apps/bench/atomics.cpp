@@ -6,7 +6,7 @@
 #include <random>
 
 #include "../examples/device.hpp"
-#include "core/clock.hpp"
+#include "base/clock.hpp"
 #include "folder.hpp"
 #include "jitcast/cache.hpp"
 #include "jitcast/cuda.hpp"

@@ -22,9 +22,9 @@
 #include <functional>
 #include <set>
 
-#include "cache/cpus.hpp"
+#include "base/cpus.hpp"
+#include "base/file.hpp"
 #include "cache/engine.hpp"
-#include "core/file.hpp"
 #include "direct.hpp"
 #include "jitcast/mpi.hpp"
 #include "manifest/manifest.hpp"
@@ -104,8 +104,10 @@ auto plainly(const std::vector<Request>& all) {
     Engine engine(config);
     for (const Request& request : all) {
       bytes += static_cast<int>(engine.get(request).artifact().image().size());
-      for (const FileCache::Key& key : engine.resolve_and_seal(RequestData::of(request)).consulted) {
-        if (key.front() == static_cast<char>(Question::Text)) files.emplace(FileCache::path_of(key));
+      for (const auto& keys : engine.resolve_and_seal(RequestData::of(request)).consulted) {
+        for (const FileCache::Key& key : *keys) {
+          if (key.front() == static_cast<char>(Aspect::Text)) files.emplace(FileCache::path_of(key));
+        }
       }
     }
     for (const auto& it : std::filesystem::recursive_directory_iterator(config.settings.archive)) {
@@ -174,6 +176,8 @@ int main(int argc, char** argv) {
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   try {
+    // Without a launcher, Open MPI starts a daemon, which `cpu_seconds_of_workers` would wait for.
+    if (::waitpid(-1, nullptr, WNOHANG) == 0) throw std::runtime_error("start this program with mpirun");
     measure(argv[1], argv[2]);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

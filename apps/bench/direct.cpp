@@ -4,11 +4,11 @@
 
 #include <vector>
 
-#include "config/config.hpp"
-#include "core/file.hpp"
-#include "core/snapshot.hpp"
-#include "driver/driver.hpp"
+#include "base/file.hpp"
+#include "cuda/driver.hpp"
 #include "jitcast/error.hpp"
+#include "options/config.hpp"
+#include "request/snapshot.hpp"
 #include "seal/toolkit.hpp"
 #include "worker/nvrtc.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/file.hpp"
+#include "base/file.hpp"
 
 namespace jitcast {
 

@@ -9,7 +9,7 @@
 #include <functional>
 #include <vector>
 
-#include "core/clock.hpp"
+#include "base/clock.hpp"
 #include "direct.hpp"
 #include "folder.hpp"
 #include "jitcast/cache.hpp"

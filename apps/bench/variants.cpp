@@ -7,7 +7,7 @@
 
 #include <filesystem>
 
-#include "core/clock.hpp"
+#include "base/clock.hpp"
 #include "direct.hpp"
 #include "folder.hpp"
 #include "jitcast/cache.hpp"

@@ -4,12 +4,12 @@
 
 #include "cache/engine.hpp"
 #include "commands.hpp"
-#include "core/snapshot.hpp"
-#include "driver/driver.hpp"
+#include "cuda/driver.hpp"
 #include "embed.hpp"
 #include "manifest/recorder.hpp"
 #include "report.hpp"
 #include "request.hpp"
+#include "request/snapshot.hpp"
 #include "terminal.hpp"
 
 namespace jitcast::cli {

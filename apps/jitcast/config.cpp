@@ -1,13 +1,13 @@
-#include "config/config.hpp"
+#include "options/config.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "archive/folder.hpp"
-#include "cache/cpus.hpp"
+#include "base/cpus.hpp"
+#include "base/quantity.hpp"
 #include "commands.hpp"
-#include "config/settings.hpp"
-#include "core/quantity.hpp"
+#include "options/settings.hpp"
 #include "seal/toolkit.hpp"
 #include "terminal.hpp"
 

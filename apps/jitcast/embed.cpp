@@ -4,7 +4,7 @@
 
 #include <cctype>
 
-#include "core/words.hpp"
+#include "options/flags.hpp"
 
 namespace jitcast::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/snapshot.hpp"
+#include "request/snapshot.hpp"
 
 namespace jitcast::cli {
 

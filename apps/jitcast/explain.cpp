@@ -36,12 +36,12 @@ ExitStatus explain(const CommonArguments& common, const CompileArguments& argume
   Engine engine(Config::load(settings_of(common)));
   const Sealed sealed = engine.resolve_and_seal(RequestData::of(request_of(arguments)));
   if (!sealed.unit) throw Error(sealed.failure.code, sealed.failure.message);
-  const std::vector<const Archive*> archives = engine.tiers().archives();
+  const std::vector<const Archive*> archives = engine.store.tiers().archives();
   Warnings warnings;
   const auto found = find_in_any(archives, sealed.fingerprint, warnings);
   const Explanation why = found ? Explanation() : Explainer(archives).explain(*sealed.unit);
   sealed.add_warnings(warnings);
-  if (why.unusable.empty()) engine.reporter().warn(warnings);
+  if (why.unusable.empty()) engine.reporter.warn(warnings);
 
   const std::string where = found ? found->second->folder().path().native() : "";
   const std::string message = found ? fmt::format("{} for {} hits: {} is in {}", sealed.unit->label,

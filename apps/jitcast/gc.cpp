@@ -1,8 +1,8 @@
-#include "upkeep/gc.hpp"
+#include "archive/upkeep/gc.hpp"
 
 #include <fmt/format.h>
 
-#include "core/quantity.hpp"
+#include "base/quantity.hpp"
 #include "terminal.hpp"
 #include "upkeep.hpp"
 
@@ -30,8 +30,8 @@ ExitStatus gc(const CommonArguments& common, const GcArguments& arguments) {
   if (!config.warning.empty()) print_warning(config.warning);
   const Folder folder(config.settings.archive);
   mention_if_missing(folder);
-  upkeep::Tour tour(folder);
-  const upkeep::Collected collected = collect(tour, limits, config.settings.lease, arguments.dry_run);
+  upkeep::Walk walk(folder);
+  const upkeep::Collected collected = collect(walk, limits, config.settings.lease, arguments.dry_run);
 
   Json json = json_of(collected.totals);
   json["dry_run"] = arguments.dry_run;
@@ -49,7 +49,7 @@ ExitStatus gc(const CommonArguments& common, const GcArguments& arguments) {
                       counted(collected.kernels.size(), "kernel"), size_text(collected.kernel_bytes),
                       counted(collected.debris_files, "file"), size_text(collected.debris_bytes),
                       arguments.dry_run ? "still holds" : "holds", text_of(collected.totals));
-  return conclude(common, tour, std::move(json), text);
+  return conclude(common, walk, std::move(json), text);
 }
 
 }  // namespace jitcast::cli

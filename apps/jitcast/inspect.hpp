@@ -5,9 +5,9 @@
 #include <string>
 
 #include "archive/archive.hpp"
+#include "base/json.hpp"
+#include "base/quantity.hpp"
 #include "commands.hpp"
-#include "core/json.hpp"
-#include "core/quantity.hpp"
 
 namespace jitcast::cli {
 

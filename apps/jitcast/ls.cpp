@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "inspect.hpp"
 #include "terminal.hpp"
 

@@ -86,7 +86,7 @@ void add_compile_options(CLI::App& compiling, CompileArguments& one) {
   add_list(compiling, "--option", one.options, "OPT", "Give NVRTC an option");
   CLI::Option* name =
       add_list(compiling, "--name", one.names, "EXPR", "Instantiate a kernel and record its lowered name");
-  add_list(compiling, "--may-include", one.may_include, "HEADER", "Declare a header whose name macros build");
+  add_list(compiling, "--may-include", one.may_include, "HEADER", "Does nothing; every header is found");
   CLI::Option* emit = compiling.add_option("--emit", one.emit, "The output [cubin]")
                           ->check(CLI::IsMember({"cubin", "ptx", "ltoir"}));
   CLI::Option* out = add_path(compiling, "-o", one.out, "OUT", "Also write the output to this file");

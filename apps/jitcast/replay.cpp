@@ -8,10 +8,10 @@
 #include <set>
 #include <thread>
 
-#include "core/environment.hpp"
+#include "archive/upkeep/auto_pack.hpp"
+#include "archive/upkeep/stage.hpp"
+#include "base/environment.hpp"
 #include "terminal.hpp"
-#include "upkeep/stage.hpp"
-#include "upkeep/unasked.hpp"
 
 namespace jitcast::cli {
 namespace {
@@ -121,7 +121,7 @@ Report Replay::report_of(const std::vector<Result>& results, const Counters& cou
 
 Report Replay::dry_run(const Config& config) const {
   Engine engine(config, {.deadline = deadline_});
-  const std::vector<const Archive*> archives = engine.tiers().archives();
+  const std::vector<const Archive*> archives = engine.store.tiers().archives();
   Explainer explainer(archives);
   Warnings warnings;
   Report report;
@@ -131,7 +131,7 @@ Report Replay::dry_run(const Config& config) const {
     auto found = sealed.unit ? find_in_any(archives, sealed.fingerprint, warnings) : std::nullopt;
     if (sealed.unit && !found) {
       report.kernels.push_back(Outcome::missing(*sealed.unit));
-      if (*config.settings.explain) engine.reporter().explain(explainer.explain(*sealed.unit).line());
+      if (*config.settings.explain) engine.reporter.explain(explainer.explain(*sealed.unit).line());
     } else {
       const Answer answer =
           found ? Answer::stored(std::make_shared<const ArtifactData>(std::move(found->first.artifact)))
@@ -140,7 +140,7 @@ Report Replay::dry_run(const Config& config) const {
     }
     report.kernels.back().sweep = kernel.sweep;
   }
-  engine.reporter().warn(warnings);
+  engine.reporter.warn(warnings);
   return report;
 }
 

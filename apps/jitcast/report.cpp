@@ -7,7 +7,7 @@
 #include <set>
 
 #include "cache/hooks.hpp"
-#include "core/request_data.hpp"
+#include "request/request_data.hpp"
 #include "terminal.hpp"
 #include "toolchain/timer.hpp"
 

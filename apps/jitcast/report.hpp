@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "commands.hpp"
-#include "core/unit.hpp"
 #include "jitcast/cache.hpp"
+#include "unit/unit.hpp"
 
 namespace jitcast::cli {
 

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "config/config.hpp"
-#include "core/artifact_data.hpp"
-#include "core/request_data.hpp"
-#include "core/words.hpp"
 #include "embed.hpp"
 #include "manifest/manifest.hpp"
+#include "options/config.hpp"
+#include "options/flags.hpp"
+#include "request/request_data.hpp"
+#include "unit/artifact_data.hpp"
 
 namespace jitcast::cli {
 namespace {

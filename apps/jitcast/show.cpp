@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "core/cubin.hpp"
-#include "core/determinism_json.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "inspect.hpp"
 #include "terminal.hpp"
+#include "unit/cubin.hpp"
+#include "unit/determinism_json.hpp"
 
 namespace jitcast::cli {
 namespace {

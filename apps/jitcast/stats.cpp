@@ -6,17 +6,17 @@
 #include <map>
 
 #include "archive/names.hpp"
-#include "core/quantity.hpp"
+#include "archive/upkeep/debris.hpp"
+#include "base/quantity.hpp"
 #include "inspect.hpp"
 #include "terminal.hpp"
 #include "upkeep.hpp"
-#include "upkeep/debris.hpp"
 
 namespace jitcast::cli {
 namespace {
 
 /// The kernels of one name, or of one architecture.
-struct Share {
+struct RankBatch {
   std::string name;
   std::uint64_t kernels = 0;
   std::uint64_t bytes = 0;  ///< Of their images.
@@ -26,7 +26,7 @@ struct Share {
 class Breakdown {
  public:
   void add(const std::string& name, const ArtifactData& artifact) {
-    Share& share = shares_.try_emplace(name, Share{name}).first->second;
+    RankBatch& share = shares_.try_emplace(name, RankBatch{name}).first->second;
     ++share.kernels;
     share.bytes += artifact.image.size();
     share.seconds += artifact.provenance.seconds;
@@ -34,7 +34,7 @@ class Breakdown {
 
   [[nodiscard]] Json json(const char* key) const {
     Json list = Json::array();
-    for (const Share& it : slowest_first())
+    for (const RankBatch& it : slowest_first())
       list.push_back(
           {{key, it.name}, {"kernels", it.kernels}, {"bytes", it.bytes}, {"compile_seconds", it.seconds}});
     return list;
@@ -44,12 +44,12 @@ class Breakdown {
   [[nodiscard]] std::string text(const char* heading, bool with_bars) const {
     constexpr std::size_t MostShown = 20;
     if (shares_.empty()) return {};
-    const std::vector<Share> shares = slowest_first();
+    const std::vector<RankBatch> shares = slowest_first();
     std::uint64_t largest = 0;
-    for (const Share& it : shares) largest = std::max(largest, it.bytes);
+    for (const RankBatch& it : shares) largest = std::max(largest, it.bytes);
     std::vector<Row> rows{{heading, "KERNELS", "SIZE", "", "COMPILE TIME"}};
     for (std::size_t at = 0; at < std::min(shares.size(), MostShown); ++at) {
-      const Share& it = shares[at];
+      const RankBatch& it = shares[at];
       rows.push_back({it.name, std::to_string(it.kernels), size_text(it.bytes),
                       with_bars ? bar(static_cast<double>(it.bytes), static_cast<double>(largest)) : "",
                       fmt::format("{:.2f} s", it.seconds),
@@ -70,16 +70,16 @@ class Breakdown {
     return drawn;
   }
 
-  [[nodiscard]] std::vector<Share> slowest_first() const {
-    std::vector<Share> list;
+  [[nodiscard]] std::vector<RankBatch> slowest_first() const {
+    std::vector<RankBatch> list;
     list.reserve(shares_.size());
     for (const auto& it : shares_) list.push_back(it.second);
     std::stable_sort(list.begin(), list.end(),
-                     [](const Share& a, const Share& b) { return a.seconds > b.seconds; });
+                     [](const RankBatch& a, const RankBatch& b) { return a.seconds > b.seconds; });
     return list;
   }
 
-  std::map<std::string, Share> shares_;
+  std::map<std::string, RankBatch> shares_;
 };
 
 }  // namespace
@@ -87,13 +87,13 @@ class Breakdown {
 ExitStatus stats(const CommonArguments& common) {
   const Folder folder(archive_of(common));
   mention_if_missing(folder);
-  upkeep::Tour tour(folder);
-  const std::vector<upkeep::StoredFile> files = survey(tour);
-  const upkeep::Totals totals = totals_of(tour, files);
+  upkeep::Walk walk(folder);
+  const std::vector<upkeep::StoredFile> files = survey(walk);
+  const upkeep::Totals totals = totals_of(walk, files);
   std::size_t claims = 0;
   std::size_t unfinished = 0;
   std::uint64_t unfinished_bytes = 0;
-  for (const auto& [group, members] : find_unfinished(tour)) {
+  for (const auto& [group, members] : find_unfinished(walk)) {
     ++(group.starts_with(ClaimFolder) ? claims : unfinished);
     unfinished_bytes += members.front().bytes;
   }
@@ -124,14 +124,14 @@ ExitStatus stats(const CommonArguments& common) {
   }
   Breakdown by_name;
   Breakdown by_arch;
-  each_artifact(tour, files, [&](const ArtifactData& artifact) {
+  each_artifact(walk, files, [&](const ArtifactData& artifact) {
     by_name.add(artifact.label, artifact);
     by_arch.add(artifact.arch, artifact);
   });
   json["by_name"] = by_name.json("name");
   json["by_arch"] = by_arch.json("arch");
   const bool with_bars = ::isatty(STDOUT_FILENO) != 0;
-  return conclude(common, tour, std::move(json),
+  return conclude(common, walk, std::move(json),
                   table_text(rows) + by_name.text("NAME", with_bars) + by_arch.text("ARCH", with_bars));
 }
 

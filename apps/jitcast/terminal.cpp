@@ -8,10 +8,10 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "core/environment.hpp"
-#include "core/file.hpp"
-#include "core/quantity.hpp"
-#include "core/text.hpp"
+#include "base/environment.hpp"
+#include "base/file.hpp"
+#include "base/quantity.hpp"
+#include "base/text.hpp"
 
 namespace jitcast::cli {
 namespace {

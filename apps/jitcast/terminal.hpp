@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/json.hpp"
 #include "commands.hpp"
-#include "config/config.hpp"
-#include "core/json.hpp"
 #include "jitcast/error.hpp"
 #include "jitcast/settings.hpp"
+#include "options/config.hpp"
 
 namespace jitcast::cli {
 

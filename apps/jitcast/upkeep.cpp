@@ -7,9 +7,9 @@
 #include <map>
 
 #include "archive/names.hpp"
-#include "core/file.hpp"
-#include "core/quantity.hpp"
-#include "core/text.hpp"
+#include "base/file.hpp"
+#include "base/quantity.hpp"
+#include "base/text.hpp"
 #include "terminal.hpp"
 
 namespace jitcast::cli {
@@ -22,11 +22,11 @@ const char* kind_of(Trouble trouble) {
 }
 
 /// To stderr, the first few of each kind.
-void print_findings(const upkeep::Tour& tour) {
+void print_findings(const upkeep::Walk& walk) {
   constexpr std::size_t MostShown = 20;
   std::map<Trouble, std::size_t> counts;
   bool needs_repair = false;
-  for (const upkeep::Finding& it : tour.findings()) {
+  for (const upkeep::Finding& it : walk.findings()) {
     needs_repair |= it.trouble == Trouble::Damaged && !it.repaired;
     if (++counts[it.trouble] > MostShown) continue;
     print_warning(it.message + (it.repaired ? " (repaired)" : ""));
@@ -60,13 +60,13 @@ void mention_if_missing(const Folder& folder) {
     fmt::print(stderr, "jitcast: {}\n", printable(why));
 }
 
-ExitStatus conclude(const CommonArguments& common, const upkeep::Tour& tour, Json json,
+ExitStatus conclude(const CommonArguments& common, const upkeep::Walk& walk, Json json,
                     const std::string& text) {
-  print_findings(tour);
+  print_findings(walk);
   ExitStatus status = Fine;
-  json["archive"] = tour.folder().path().native();
+  json["archive"] = walk.folder().path().native();
   json["problems"] = Json::array();
-  for (const upkeep::Finding& it : tour.findings()) {
+  for (const upkeep::Finding& it : walk.findings()) {
     if (it.trouble == Trouble::Damaged || it.trouble == Trouble::Unavailable) status = Failed;
     json["problems"].push_back({{"file", it.name},
                                 {"kind", kind_of(it.trouble)},

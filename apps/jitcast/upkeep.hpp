@@ -4,9 +4,9 @@
 
 #include <string>
 
+#include "archive/upkeep/survey.hpp"
+#include "base/json.hpp"
 #include "commands.hpp"
-#include "core/json.hpp"
-#include "upkeep/survey.hpp"
 
 namespace jitcast::cli {
 
@@ -16,7 +16,7 @@ std::string why_missing(const Folder& folder);
 void mention_if_missing(const Folder& folder);
 
 /// Prints the findings, and then `json` with them or else `text`.
-ExitStatus conclude(const CommonArguments& common, const upkeep::Tour& tour, Json json,
+ExitStatus conclude(const CommonArguments& common, const upkeep::Walk& walk, Json json,
                     const std::string& text);
 
 Json json_of(const upkeep::Totals& totals);

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <set>
 
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 #include "mpi/groups.hpp"
 #include "mpi/mounts.hpp"
 #include "terminal.hpp"

@@ -39,7 +39,7 @@ class JITCAST_API Code : public OptionSetters<Self> {
 
   /// A header in memory. It takes precedence over any file.
   Self& header(std::string_view spelling, std::string text);
-  /// A header whose name macros build in a way that jitcast cannot follow. An error message asks for this.
+  /// Has no effect: the compiler finds every header, whatever macros build its name.
   Self& may_include(std::string_view spelling);
 
   /// What listings and messages call it; by default the source's stem. Not in the fingerprint.

@@ -12,7 +12,7 @@
 #include "archive/entry.hpp"
 #include "archive/folder.hpp"
 #include "archive/pack.hpp"
-#include "core/warning.hpp"
+#include "base/warning.hpp"
 
 namespace jitcast {
 

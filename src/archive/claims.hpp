@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "archive/heartbeat.hpp"
-#include "core/clock.hpp"
-#include "core/private.hpp"
+#include "base/clock.hpp"
+#include "base/private.hpp"
 
 namespace jitcast {
 

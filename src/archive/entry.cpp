@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "core/determinism_json.hpp"
-#include "core/encoding.hpp"
-#include "core/json.hpp"
+#include "base/encoding.hpp"
+#include "base/json.hpp"
+#include "unit/determinism_json.hpp"
 
 namespace jitcast {
 namespace {

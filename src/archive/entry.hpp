@@ -9,8 +9,8 @@
 
 #include "archive/hdf5_layout.hpp"
 #include "archive/user_block.hpp"
-#include "core/artifact_data.hpp"
-#include "core/file.hpp"
+#include "base/file.hpp"
+#include "unit/artifact_data.hpp"
 
 namespace jitcast {
 

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <thread>
 
-#include "core/environment.hpp"
-#include "core/file.hpp"
+#include "base/environment.hpp"
+#include "base/file.hpp"
 
 namespace jitcast {
 namespace fs = std::filesystem;

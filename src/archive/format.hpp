@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "core/warning.hpp"
+#include "base/warning.hpp"
 
 namespace jitcast {
 
@@ -34,6 +34,7 @@ struct FileFormat {
 inline constexpr FileFormat EntryFormat{1};
 inline constexpr FileFormat PackFormat{1};
 inline constexpr FileFormat UseFormat{1};
+inline constexpr FileFormat ListFormat{1};
 // gc evicts from a pack by its index alone, so a reader must know every entry of a pack that it knows.
 static_assert(PackFormat.written >= EntryFormat.written);
 

@@ -2,7 +2,7 @@
 
 #include "archive/hdf5_layout.hpp"
 
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 
 namespace jitcast {
 namespace {

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "core/file.hpp"
+#include "base/file.hpp"
 
 namespace jitcast {
 namespace {

@@ -42,6 +42,11 @@ std::optional<Digest> use_named(std::string_view name, std::string_view suffix) 
   return digest && name.substr(DigestDigits) == suffix ? digest : std::nullopt;
 }
 
+std::optional<Digest> list_named(std::string_view name) {
+  const bool has_family = use_named(name.substr(0, DigestDigits + 1), ".").has_value();
+  return has_family ? use_named(name.substr(DigestDigits + 1), ListSuffix) : std::nullopt;
+}
+
 std::optional<ClaimName> ClaimName::parse(std::string_view name) {
   const std::optional<Fingerprint> fingerprint = Digest::from_hex(name.substr(0, DigestDigits));
   if (!fingerprint || name.size() == DigestDigits) return std::nullopt;

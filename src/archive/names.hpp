@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/digest.hpp"
+#include "base/digest.hpp"
 
 namespace jitcast {
 
@@ -15,10 +15,12 @@ inline constexpr const char* LooseFolder = "loose";
 inline constexpr const char* PackFolder = "packs";
 inline constexpr const char* ClaimFolder = "claims";
 inline constexpr const char* UseFolder = "used";
+inline constexpr const char* ListFolder = "lists";
 
 inline constexpr const char* Published = ".h5";
 inline constexpr const char* Temporary = ".tmp";
 inline constexpr const char* UseSuffix = ".use";
+inline constexpr const char* ListSuffix = ".list";
 
 /// "loose/ab".
 std::string loose_folder_of(const Fingerprint& fingerprint);
@@ -32,6 +34,8 @@ std::optional<Fingerprint> entry_named(std::string_view subfolder, std::string_v
 bool is_pack_name(std::string_view name, std::string_view suffix = Published);
 /// "<digest><suffix>".
 std::optional<Digest> use_named(std::string_view name, std::string_view suffix = UseSuffix);
+/// The digest in "<family>.<digest>.list".
+std::optional<Digest> list_named(std::string_view name);
 
 /// "<fingerprint>.<generation>.claim", or "<fingerprint>.<owner>.<count>.beat".
 struct ClaimName {

@@ -7,7 +7,7 @@
 #include <exception>
 #include <limits>
 
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 
 namespace jitcast {
 namespace {

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "archive/entry.hpp"
-#include "core/file.hpp"
+#include "base/file.hpp"
 
 namespace jitcast {
 

@@ -1,8 +1,6 @@
 #include "archive/use.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <charconv>
 #include <chrono>
@@ -11,7 +9,7 @@
 
 #include "archive/format.hpp"
 #include "archive/names.hpp"
-#include "core/file.hpp"
+#include "base/file.hpp"
 
 namespace jitcast {
 namespace {
@@ -29,18 +27,6 @@ std::uint32_t number_in(std::string_view digits) {
   const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), number);
   if (failure != std::errc() || end != digits.end()) throw BadFile::damaged("a number is unreadable");
   return number;
-}
-
-/// In place: the name vouches for the text, so a reader can tell a file that is not whole.
-void write_once(const std::string& path, std::string_view text) {
-  File file(path, O_WRONLY | O_CREAT | O_EXCL);
-  try {
-    file.write(text);
-    file.close();
-  } catch (const std::system_error&) {
-    ::unlink(path.c_str());
-    throw;
-  }
 }
 
 }  // namespace

@@ -10,8 +10,8 @@
 #include <string_view>
 
 #include "archive/folder.hpp"
-#include "core/digest.hpp"
-#include "core/warning.hpp"
+#include "base/digest.hpp"
+#include "base/warning.hpp"
 
 namespace jitcast {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 
 namespace jitcast {
 namespace {

@@ -3,8 +3,8 @@
 #include <exception>
 #include <string>
 
-#include "core/artifact_data.hpp"
 #include "jitcast/result.hpp"
+#include "unit/artifact_data.hpp"
 
 namespace jitcast {
 
@@ -21,6 +21,8 @@ struct Answer {
   }
 
   static Answer stored(ArtifactPtr artifact) { return {std::move(artifact), Origin::Archive}; }
+
+  [[nodiscard]] bool is_archivable() const { return artifact && artifact->mismatch.empty(); }
 
   /// The answer for a fingerprint, as it reads to the request whose source is `source`.
   [[nodiscard]] Answer about(const std::string& source) const {

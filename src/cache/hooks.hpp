@@ -2,27 +2,12 @@
 
 #include <functional>
 #include <optional>
-#include <span>
-#include <string>
 
-#include "core/clock.hpp"
-#include "core/snapshot.hpp"
-#include "core/unit.hpp"
-#include "core/warning.hpp"
+#include "base/clock.hpp"
+#include "unit/served.hpp"
+#include "unit/unit.hpp"
 
 namespace jitcast {
-
-/// A request that got its artifact, with all else that its fingerprint took from the process.
-struct Served {
-  Snapshot snapshot;
-  std::string toolkit;
-  Environment environment;
-
-  static auto fields(auto& self) { return std::tie(self.snapshot, self.toolkit, self.environment); }
-};
-
-/// Called on any thread, at the end of a call, with the requests that were not in memory. Does not throw.
-using Observer = std::function<void(std::span<const Served> served, Warnings& warnings)>;
 
 /// What the owner of an Engine can add to it.
 struct Hooks {

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/artifact_data.hpp"
-#include "core/private.hpp"
+#include "base/private.hpp"
+#include "unit/artifact_data.hpp"
 
 namespace jitcast {
 

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
+#include "base/fork.hpp"
+#include "base/private.hpp"
 #include "cache/engine.hpp"
-#include "core/fork.hpp"
-#include "core/private.hpp"
 
 namespace jitcast {
 

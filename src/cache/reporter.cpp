@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace jitcast {
 namespace {

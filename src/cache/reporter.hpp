@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "core/private.hpp"
-#include "core/warning.hpp"
+#include "base/private.hpp"
+#include "base/warning.hpp"
 #include "jitcast/settings.hpp"
 
 namespace jitcast {

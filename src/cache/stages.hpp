@@ -7,9 +7,9 @@
 #include <memory>
 #include <vector>
 
+#include "base/private.hpp"
 #include "cache/answer.hpp"
-#include "core/private.hpp"
-#include "core/unit.hpp"
+#include "unit/unit.hpp"
 
 namespace jitcast {
 

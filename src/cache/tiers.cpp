@@ -121,6 +121,12 @@ std::vector<const Archive*> Tiers::archives() const {
   return all;
 }
 
+std::vector<const Folder*> Tiers::shared_folders() const {
+  std::vector<const Folder*> folders{&shared_.folder()};
+  for (const Archive& site : sites_) folders.push_back(&site.folder());
+  return folders;
+}
+
 void Tiers::close_packs() const {
   for (const Archive* archive : archives()) archive->close_packs();
 }

@@ -8,10 +8,10 @@
 #include "archive/archive.hpp"
 #include "archive/claims.hpp"
 #include "archive/use.hpp"
+#include "base/private.hpp"
 #include "cache/answer.hpp"
-#include "core/private.hpp"
-#include "core/unit.hpp"
 #include "jitcast/settings.hpp"
+#include "unit/unit.hpp"
 
 namespace jitcast {
 
@@ -28,9 +28,9 @@ class Tiers {
   /// `settings` are a Config's. `setting_problem`, if not empty, is a warning at the first miss.
   Tiers(const Settings& settings, std::string setting_problem);
 
-  JITCAST_PRIVATE ArtifactPtr find_local(const Fingerprint& fingerprint, Warnings& warnings);
+  ArtifactPtr find_local(const Fingerprint& fingerprint, Warnings& warnings);
   /// In the shared archive, and then in the site's.
-  JITCAST_PRIVATE ArtifactPtr find_shared(const Fingerprint& fingerprint, Warnings& warnings);
+  ArtifactPtr find_shared(const Fingerprint& fingerprint, Warnings& warnings);
   /// In the shared archive alone. It counts as no hit and no use.
   [[nodiscard]] bool has_shared(const Fingerprint& fingerprint) const;
   /// For a caller that could start to compile now. It keeps `bid` until it has published.
@@ -47,6 +47,10 @@ class Tiers {
 
   /// In the order of search. Reading them directly leaves no record of use.
   [[nodiscard]] std::vector<const Archive*> archives() const;
+  /// Null if there is none.
+  [[nodiscard]] const Folder* local_folder() const { return local_ ? &local_->folder() : nullptr; }
+  /// The shared archive's, and then the site's.
+  [[nodiscard]] std::vector<const Folder*> shared_folders() const;
   [[nodiscard]] std::uint64_t hits() const { return hits_; }
   [[nodiscard]] std::uint64_t waits() const { return waits_; }
 

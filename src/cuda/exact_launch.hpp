@@ -6,9 +6,9 @@
 #include <atomic>
 #include <functional>
 
-#include "core/determinism.hpp"
 #include "cuda/scratch.hpp"
 #include "jitcast/cuda.hpp"
+#include "unit/determinism.hpp"
 
 namespace jitcast::cuda {
 

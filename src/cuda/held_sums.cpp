@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "driver/driver.hpp"
+#include "cuda/driver.hpp"
 
 namespace jitcast::cuda {
 namespace {

@@ -7,11 +7,11 @@
 #include <optional>
 #include <vector>
 
-#include "core/artifact_data.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "cuda/driver.hpp"
 #include "cuda/exact_launch.hpp"
-#include "driver/driver.hpp"
 #include "jitcast/cuda.hpp"
+#include "unit/artifact_data.hpp"
 
 namespace jitcast::cuda {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "cuda/driver.hpp"
 #include "deterministic/device/layout.hpp"
-#include "driver/driver.hpp"
 
 namespace jitcast::cuda {
 

@@ -7,14 +7,15 @@
 #include <future>
 #include <mutex>
 
-#include "core/clock.hpp"
-#include "core/deep_stack.hpp"
-#include "core/encoding.hpp"
-#include "core/fork.hpp"
-#include "core/neutral_thread.hpp"
+#include "base/clock.hpp"
+#include "base/deep_stack.hpp"
+#include "base/encoding.hpp"
+#include "base/fork.hpp"
+#include "base/neutral_thread.hpp"
 #include "deterministic/rewrite.hpp"
 #include "generated/deterministic_texts.hpp"
-#include "toolchain/symbols.hpp"
+#include "options/kernel_list.hpp"
+#include "toolchain/nvidia/symbols.hpp"
 
 namespace jitcast::deterministic {
 namespace {
@@ -34,7 +35,8 @@ ArtifactPtr runtime_for(const Unit& unit, Toolchain& toolchain, Timer& timer) {
   if (known) return known;
   const std::string name = "jitcast's runtime";
   ArtifactPtr made = std::make_shared<const ArtifactData>(toolchain.compile_own(
-      {{{std::string(SealedPrefix) + "runtime.cu", name, make_text(std::string(generated::RuntimeText)), {}}},
+      {{{{"runtime.cu", make_text(std::string(generated::RuntimeText))}}},
+       std::make_shared<const Witness>(),
        {"--std=c++17", "--relocatable-device-code=true", "--device-as-default-execution-space"},
        {},
        unit.arch,
@@ -118,11 +120,11 @@ void run_pass(const Unit& unit, Toolchain& toolchain, Timer& timer, ArtifactData
 
 }  // namespace
 
-ArtifactData build(const Unit& unit, Toolchain& toolchain, Timer& timer) {
+ArtifactData build(const Unit& unit, Toolchain& toolchain, const Finder& finder, Timer& timer) {
   Unit as_ptx = unit;
   as_ptx.output = Output::Ptx;
   if (unit.is_link()) as_ptx.options.emplace_back("-lineinfo");
-  ArtifactData artifact = toolchain.build(as_ptx, timer);
+  ArtifactData artifact = toolchain.build(as_ptx, finder, timer);
   artifact.fingerprint = unit.fingerprint();
   artifact.output = unit.output;
 

@@ -5,6 +5,6 @@
 namespace jitcast::deterministic {
 
 /// For a unit that asks for the mode: builds it as PTX, runs the pass, and assembles the result.
-ArtifactData build(const Unit& unit, Toolchain& toolchain, Timer& timer);
+ArtifactData build(const Unit& unit, Toolchain& toolchain, const Finder& finder, Timer& timer);
 
 }  // namespace jitcast::deterministic

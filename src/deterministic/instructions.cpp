@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "deterministic/device/layout.hpp"
 
 namespace jitcast::deterministic {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace jitcast::deterministic {
 namespace {

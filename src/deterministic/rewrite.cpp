@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "deterministic/device/layout.hpp"
 #include "deterministic/instructions.hpp"
 

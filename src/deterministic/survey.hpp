@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/determinism.hpp"
 #include "deterministic/places.hpp"
 #include "deterministic/ptx.hpp"
+#include "unit/determinism.hpp"
 
 namespace jitcast::deterministic {
 

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "core/image.hpp"
-#include "core/snapshot.hpp"
+#include "request/snapshot.hpp"
+#include "source/image.hpp"
 
 namespace jitcast {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "config/options.hpp"
-#include "core/request_data.hpp"
 #include "manifest/files.hpp"
+#include "options/toml_options.hpp"
+#include "request/request_data.hpp"
 
 namespace jitcast {
 

@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
-#include "core/file.hpp"
-#include "core/words.hpp"
+#include "base/file.hpp"
 #include "jitcast/error.hpp"
+#include "options/flags.hpp"
 
 namespace jitcast {
 

@@ -8,9 +8,9 @@
 #include <optional>
 #include <unordered_set>
 
-#include "core/artifact_data.hpp"
-#include "core/words.hpp"
 #include "manifest/definitions.hpp"
+#include "options/flags.hpp"
+#include "unit/artifact_data.hpp"
 
 namespace jitcast {
 namespace {

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/stack.hpp"
 #include "jitcast/request.hpp"
 #include "manifest/files.hpp"
 #include "manifest/pins.hpp"
+#include "options/stack.hpp"
 
 namespace jitcast {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "config/fields.hpp"
-#include "core/unit.hpp"
+#include "options/toml_fields.hpp"
+#include "unit/unit.hpp"
 
 namespace jitcast {
 

@@ -6,10 +6,10 @@
 #include <set>
 
 #include "archive/folder.hpp"
-#include "core/file.hpp"
-#include "core/words.hpp"
+#include "base/file.hpp"
 #include "manifest/manifest.hpp"
 #include "manifest/transcript.hpp"
+#include "options/flags.hpp"
 
 namespace jitcast {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cache/hooks.hpp"
-#include "core/private.hpp"
+#include "base/private.hpp"
 #include "jitcast/settings.hpp"
+#include "unit/served.hpp"
 
 namespace jitcast {
 

@@ -6,10 +6,11 @@
 #include <array>
 #include <sstream>
 
-#include "core/artifact_data.hpp"
-#include "core/determinism.hpp"
-#include "core/image.hpp"
-#include "core/words.hpp"
+#include "options/flags.hpp"
+#include "options/kernel_list.hpp"
+#include "source/image.hpp"
+#include "unit/artifact_data.hpp"
+#include "unit/determinism.hpp"
 
 namespace jitcast {
 namespace {

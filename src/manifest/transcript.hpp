@@ -5,8 +5,8 @@
 #include <map>
 #include <string>
 
-#include "config/fields.hpp"
-#include "core/snapshot.hpp"
+#include "options/toml_fields.hpp"
+#include "request/snapshot.hpp"
 
 namespace jitcast {
 

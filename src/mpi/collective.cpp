@@ -1,6 +1,6 @@
 #include "mpi/collective.hpp"
 
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 #include "mpi/configuration.hpp"
 
 namespace jitcast::mpi {
@@ -18,9 +18,8 @@ struct Offer {
 Collective::Collective(MPI_Comm comm, const Configure& configure, const Hooks& hooks)
     : topology_(comm),
       engine_(configure(read_config_files(topology_)), hooks),
-      identity_(digest_of(engine().toolkit(), engine().defaults().key())) {
-  topology_.introduce(digest_of(engine().toolkit()), engine().max_compiles(),
-                      engine().hooks().observe != nullptr);
+      identity_(digest_of(engine().toolkit, engine().requests.defaults().key())) {
+  topology_.introduce(digest_of(engine().toolkit), engine().max_compiles, engine().hooks.observe != nullptr);
 }
 
 Collective::Batch::Batch(Collective& collective, std::span<const Request> requests)
@@ -29,7 +28,7 @@ Collective::Batch::Batch(Collective& collective, std::span<const Request> reques
       round_(collective.engine(), collective.topology_, keys(), take_asks()) {}
 
 /// The ranks of a node mostly ask for the same, so the leader says what it has resolved already.
-std::vector<Asked> Collective::Batch::ask(std::span<const Request> requests) {
+std::vector<Resolved> Collective::Batch::ask(std::span<const Request> requests) {
   check_running();
   Channel& node = collective_.topology_.node;
   Offer offer{collective_.identity_, {}};
@@ -38,9 +37,9 @@ std::vector<Asked> Collective::Batch::ask(std::span<const Request> requests) {
     pass_down(node, Tag::Resolved, bytes);
     offer = decode<Offer>(bytes);
     if (offer.identity != collective_.identity_) offer.resolved.clear();
-    return collective_.engine().ask(requests, offer.resolved);
+    return collective_.engine().requests.resolve(requests, offer.resolved);
   }
-  std::vector<Asked> asked = collective_.engine().ask(requests);
+  std::vector<Resolved> asked = collective_.engine().requests.resolve(requests);
   for (std::size_t at = 0; at < asked.size(); ++at) {
     if (asked[at].snapshot)
       offer.resolved[RequestData::of(requests[at]).key_here()] = asked[at].snapshot->native;
@@ -50,13 +49,13 @@ std::vector<Asked> Collective::Batch::ask(std::span<const Request> requests) {
   return asked;
 }
 
-Digest Collective::Batch::key_of(const Asked& asked) const {
+Digest Collective::Batch::key_of(const Resolved& asked) const {
   return digest_of(asked.key, collective_.identity_);
 }
 
 std::vector<Digest> Collective::Batch::keys() const {
   std::vector<Digest> keys;
-  for (const Asked& it : asked_) {
+  for (const Resolved& it : asked_) {
     if (it.is_open) keys.push_back(key_of(it));
   }
   return keys;
@@ -65,9 +64,8 @@ std::vector<Digest> Collective::Batch::keys() const {
 /// Leaves each snapshot there, but empty.
 Asks Collective::Batch::take_asks() {
   Asks asks;
-  for (Asked& it : asked_) {
-    if (it.snapshot)
-      asks.try_emplace(key_of(it), Ask{std::move(*it.snapshot), collective_.engine().toolkit()});
+  for (Resolved& it : asked_) {
+    if (it.snapshot) asks.try_emplace(key_of(it), Ask{std::move(*it.snapshot), collective_.engine().toolkit});
   }
   return asks;
 }
@@ -77,11 +75,8 @@ std::vector<Result> Collective::Batch::finish() {
   Engine& engine = collective_.engine();
   std::vector<Result> results;
   results.reserve(asked_.size());
-  for (const Asked& it : asked_) {
-    const Answer& answer = it.is_open ? answers.at(key_of(it)) : it.answer;
-    if (it.is_open && answer.artifact) engine.memory().insert(answer.artifact, it.key, it.epoch);
-    results.push_back(engine.deliver(answer));
-  }
+  for (const Resolved& it : asked_)
+    results.push_back(engine.requests.conclude(it, it.is_open ? answers.at(key_of(it)) : it.answer));
   return results;
 }
 

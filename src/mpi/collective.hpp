@@ -26,13 +26,13 @@ class Collective {
     std::vector<Result> finish();
 
    private:
-    std::vector<Asked> ask(std::span<const Request> requests);
-    [[nodiscard]] Digest key_of(const Asked& asked) const;
+    std::vector<Resolved> ask(std::span<const Request> requests);
+    [[nodiscard]] Digest key_of(const Resolved& asked) const;
     [[nodiscard]] std::vector<Digest> keys() const;
     Asks take_asks();
 
     Collective& collective_;
-    std::vector<Asked> asked_;
+    std::vector<Resolved> asked_;
     Round round_;
   };
 

@@ -1,6 +1,6 @@
 #include "mpi/configuration.hpp"
 
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 #include "mpi/groups.hpp"
 #include "mpi/mounts.hpp"
 

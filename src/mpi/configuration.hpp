@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "config/files.hpp"
 #include "mpi/topology.hpp"
+#include "options/config_files.hpp"
 
 namespace jitcast::mpi {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 
 namespace jitcast::mpi {
 
@@ -16,10 +16,10 @@ std::size_t choose_owner(const std::vector<Digest>& toolkits, const std::vector<
   return best;
 }
 
-std::map<int, Share> plan_shares(const std::vector<Digest>& toolkits, unsigned limit,
-                                 const std::vector<Wanted>& units) {
+std::map<int, RankBatch> plan_shares(const std::vector<Digest>& toolkits, unsigned limit,
+                                     const std::vector<Wanted>& units) {
   constexpr std::size_t EmptyUnit = 200'000;  // A compile of nothing takes as long as this many bytes of CUB.
-  std::map<int, Share> shares;
+  std::map<int, RankBatch> shares;
   std::vector<unsigned> threads(toolkits.size());
   std::multimap<std::size_t, std::size_t> rank_by_load;  // An entry for each thread.
   for (const Wanted& unit : units) {
@@ -32,7 +32,7 @@ std::map<int, Share> plan_shares(const std::vector<Digest>& toolkits, unsigned l
     const auto [load, rank] = *idlest;
     rank_by_load.erase(idlest);
     rank_by_load.emplace(load + EmptyUnit + unit.unit->size(), rank);
-    Share& share = shares[static_cast<int>(rank)];
+    RankBatch& share = shares[static_cast<int>(rank)];
     share.units.push_back(unit);
     share.threads = threads[rank];
   }
@@ -40,21 +40,21 @@ std::map<int, Share> plan_shares(const std::vector<Digest>& toolkits, unsigned l
 }
 
 Dispatcher::Dispatcher(Engine& engine, Topology& topology)
-    : topology_(topology), workshop_(engine, topology.job.rank()), running_(topology.toolkits.size()) {}
+    : topology_(topology), threads_(engine, topology.job.rank()), running_(topology.toolkits.size()) {}
 
-void Dispatcher::start(const Job& job, const Digest& toolkit) {
-  const std::size_t owner = choose_owner(topology_.toolkits, running_, toolkit);
+void Dispatcher::start(const Wanted& wanted) {
+  const std::size_t owner = choose_owner(topology_.toolkits, running_, wanted.toolkit);
   ++running_[owner];
   ++total_running_;
   if (owner == 0) {
-    workshop_.start(job);
+    threads_.start(wanted);
   } else {
-    topology_.node.send(static_cast<int>(owner), Tag::Start, encode(job));
+    topology_.node.send(static_cast<int>(owner), Tag::Start, encode(wanted));
   }
 }
 
 std::optional<Finished> Dispatcher::poll() {
-  std::optional<Finished> finished = workshop_.take();
+  std::optional<Finished> finished = threads_.take();
   std::size_t owner = 0;
   if (!finished && total_running_ > running_[0]) {
     if (const std::optional<Message> message = topology_.node.try_receive(MPI_ANY_SOURCE, Tag::Done)) {

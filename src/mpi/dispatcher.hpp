@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "mpi/build_threads.hpp"
 #include "mpi/topology.hpp"
-#include "mpi/workshop.hpp"
 
 namespace jitcast::mpi {
 
@@ -14,17 +14,17 @@ class Dispatcher {
  public:
   Dispatcher(Engine& engine, Topology& topology);
 
-  /// `toolkit` is one of Topology::toolkits: only a rank that chose it has the same NVRTC and environment.
-  void start(const Job& job, const Digest& toolkit);
+  /// On a rank that chose its toolkit: only that one has the same compiler and environment.
+  void start(const Wanted& wanted);
   /// A compile that has ended, if any.
   std::optional<Finished> poll();
   [[nodiscard]] bool busy() const { return total_running_ > 0; }
   [[nodiscard]] unsigned free_slots() const { return topology_.max_compiles - total_running_; }
-  void wait(Backoff::Duration longest) { workshop_.wait(longest); }
+  void wait(Backoff::Duration longest) { threads_.wait(longest); }
 
  private:
   Topology& topology_;
-  Workshop workshop_;
+  BuildThreads threads_;
   std::vector<unsigned> running_;  ///< On each rank of the node.
   unsigned total_running_ = 0;
 };
@@ -35,7 +35,7 @@ std::size_t choose_owner(const std::vector<Digest>& toolkits, const std::vector<
                          const Digest& toolkit);
 
 /// What one rank compiles with no further word from its leader.
-struct Share {
+struct RankBatch {
   std::vector<Wanted> units;
   unsigned threads = 0;
 
@@ -43,7 +43,7 @@ struct Share {
 };
 
 /// By rank. Deals `units`, the largest first, to `limit` threads; to more only if a toolkit would have none.
-std::map<int, Share> plan_shares(const std::vector<Digest>& toolkits, unsigned limit,
-                                 const std::vector<Wanted>& units);
+std::map<int, RankBatch> plan_shares(const std::vector<Digest>& toolkits, unsigned limit,
+                                     const std::vector<Wanted>& units);
 
 }  // namespace jitcast::mpi

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 
 namespace jitcast::mpi {
 namespace {
@@ -43,7 +43,7 @@ Exchange::Exchange(Engine& engine, Topology& topology, const std::vector<Wanted>
       groups_(leaders_, fingerprints_of(wanted)),
       dispatcher_(engine, topology) {
   Groups::Values owners = look_up_and_plan();
-  engine_.reporter().advance(progress_, answers_.size(), answers_.size() + misses_.size());
+  engine_.reporter.advance(progress_, answers_.size(), answers_.size() + misses_.size());
   if (stage_ == Stage::Look) return;
   owners = groups_.spread(std::move(owners));
   for (const Wanted& it : wanted_) {
@@ -84,11 +84,11 @@ Groups::Values Exchange::look_up_and_plan() {
     const Fingerprint& fingerprint = it.fingerprint;
     if (!groups_.is_root(fingerprint)) continue;
     std::uint32_t owner = NoOwner;
-    if (ArtifactPtr stored =
-            stage_ == Stage::Make ? nullptr : engine_.tiers().find_shared(fingerprint, warnings_)) {
-      answers_[fingerprint] = Answer::stored(std::move(stored));
+    Miss miss(engine_.store, it);
+    if (std::optional<Answer> stored = miss.look(stage_, warnings_)) {
+      answers_[fingerprint] = std::move(*stored);
     } else if (stage_ != Stage::Look) {
-      misses_[fingerprint] = {it.unit.get(), {fingerprint}};
+      misses_.emplace(fingerprint, std::move(miss));
       const std::uint32_t nodes = groups_.of(fingerprint).size;
       owner = nodes == 1 ? 0 : turn++ % nodes;
     }
@@ -142,21 +142,20 @@ void Exchange::handle(int sender, const Note& note) {
   if (note.kind == Note::Kind::Ready) return tell(sender, decide(note.fingerprint));
   if (note.kind == Note::Kind::Done) {
     // At once, so that a job which is killed during start-up keeps what it has finished.
-    engine_.publish(*misses_.at(note.fingerprint).unit, note.built, warnings_);
+    misses_.at(note.fingerprint).publish(note.built, warnings_);
     return settle(note.fingerprint, note.built);
   }
   if (note.kind == Note::Kind::Made) {
-    engine_.publish_if_missing(*misses_.at(note.fingerprint).unit, note.built, warnings_);
+    misses_.at(note.fingerprint).publish_if_missing(note.built, warnings_);
     return settle(note.fingerprint, note.built);
   }
   const Wanted* it = asked_.extract(note.fingerprint).mapped();
-  if (note.kind == Note::Kind::Compile) dispatcher_.start({it->fingerprint, it->unit}, it->toolkit);
+  if (note.kind == Note::Kind::Compile) dispatcher_.start(*it);
   if (note.kind == Note::Kind::Later) backlog_.emplace(Clock::now() + Clock::duration(note.wait), it);
 }
 
 Exchange::Note Exchange::decide(const Fingerprint& fingerprint) {
-  Miss& miss = misses_.at(fingerprint);
-  const Turn turn = engine_.take_turn(*miss.unit, miss.bid, warnings_);
+  const Turn turn = misses_.at(fingerprint).take_turn(warnings_);
   if (turn.wait) return {Note::Kind::Later, fingerprint, turn.wait->count()};
   if (!turn.answer) return {Note::Kind::Compile, fingerprint};
   settle(fingerprint, *turn.answer);
@@ -166,7 +165,7 @@ Exchange::Note Exchange::decide(const Fingerprint& fingerprint) {
 void Exchange::settle(const Fingerprint& fingerprint, const Answer& built) {
   misses_.erase(fingerprint);
   answers_[fingerprint] = built;
-  engine_.reporter().advance(progress_, 1);
+  engine_.reporter.advance(progress_, 1);
 }
 
 }  // namespace jitcast::mpi

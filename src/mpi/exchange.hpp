@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cache/engine.hpp"
+#include "cache/miss.hpp"
 #include "mpi/dispatcher.hpp"
 #include "mpi/groups.hpp"
 
@@ -28,10 +29,6 @@ class Exchange {
 
  private:
   struct Note;
-  struct Miss {
-    const Unit* unit = nullptr;
-    Bid bid;
-  };
 
   Groups::Values look_up_and_plan();
   void compile();

@@ -3,7 +3,7 @@
 #include <bit>
 #include <set>
 
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 
 namespace jitcast::mpi {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/digest.hpp"
+#include "base/digest.hpp"
 #include "mpi/channel.hpp"
 
 namespace jitcast::mpi {

@@ -1,6 +1,6 @@
 #include "mpi/leader.hpp"
 
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 #include "mpi/exchange.hpp"
 #include "mpi/groups.hpp"
 #include "mpi/sealing.hpp"
@@ -13,7 +13,7 @@ void note_use_once(Engine& engine, Channel& leaders, const std::vector<Fingerpri
   if (!leaders.any(!found_locally.empty())) return;
   const Groups groups(leaders, found_locally);
   for (const Fingerprint& fingerprint : found_locally) {
-    if (groups.is_root(fingerprint)) engine.tiers().note_use(fingerprint);
+    if (groups.is_root(fingerprint)) engine.store.tiers().note_use(fingerprint);
   }
 }
 
@@ -30,7 +30,7 @@ void warn_once(Engine& engine, Channel& leaders, Warnings warnings) {
   for (std::size_t kind = 0; kind < Warnings::Kinds; ++kind) {
     if (lowest.at(kind) != rank) warnings.first.at(kind).clear();
   }
-  engine.reporter().warn(warnings);
+  engine.reporter.warn(warnings);
 }
 
 /// Shows rank 0's observer each distinct request of the job.
@@ -41,13 +41,13 @@ void observe_once(Engine& engine, Channel& leaders, std::map<Digest, Served> ser
   std::vector<Served> all;
   all.reserve(served.size());
   for (auto& [key, it] : served) all.push_back(std::move(it));
-  engine.hooks().observe(all, warnings);
+  engine.hooks.observe(all, warnings);
 }
 
 /// Makes every leader forget the files that any of them gives, and returns those.
 KeySet forget_together(Engine& engine, Channel& leaders, KeySet files) {
   if (leaders.any(!files.empty())) leaders.all_reduce(files.words(), MPI_BOR);
-  engine.files().forget(files);
+  engine.sealer.files().forget(files);
   return files;
 }
 
@@ -60,13 +60,9 @@ class Leader::Search {
       : engine_(leader.engine_), warnings_(leader.warnings_) {
     std::vector<Fingerprint> found_locally;
     for (const Wanted& it : units) {
-      const Fingerprint& fingerprint = it.fingerprint;
-      if (ArtifactPtr held = engine_.memory().find(fingerprint)) {
-        answers_[fingerprint] = {std::move(held), Origin::Memory};
-      } else if (ArtifactPtr stored =
-                     stage == Stage::Make ? nullptr : engine_.tiers().find_local(fingerprint, warnings_)) {
-        answers_[fingerprint] = Answer::stored(std::move(stored));
-        found_locally.push_back(fingerprint);
+      if (std::optional<Answer> near = engine_.store.find_nearby(it.fingerprint, stage, warnings_)) {
+        if (near->origin == Origin::Archive) found_locally.push_back(it.fingerprint);
+        answers_[it.fingerprint] = std::move(*near);
       } else {
         wanted_.push_back(it);
       }
@@ -81,10 +77,10 @@ class Leader::Search {
     answers_.merge(exchange_->finish(made));
     for (const Wanted& it : wanted_) {
       if (answers_.contains(it.fingerprint))
-        engine_.keep_on_node(*it.unit, answers_.at(it.fingerprint), warnings_);
+        engine_.store.keep_nearby(*it.unit, answers_.at(it.fingerprint), warnings_);
     }
     for (const auto& [fingerprint, answer] : answers_) {
-      if (answer.artifact) engine_.memory().insert(answer.artifact);
+      if (answer.artifact) engine_.store.memory().insert(answer.artifact);
     }
     return std::move(answers_);
   }
@@ -123,7 +119,7 @@ Leader::Leader(Engine& engine, Topology& topology, Parcel<Asks> parcel)
 Leader::~Leader() = default;
 
 std::vector<Wanted> Leader::hand_over() {
-  engine_.end_batch(warnings_);  // The caller returns to the host, and may leave no file open.
+  engine_.store.end_batch(warnings_);  // The caller returns to the host, and may leave no file open.
   return compiles_->hand_over();
 }
 
@@ -131,15 +127,15 @@ Parcel<Answers> Leader::finish(const Made& made) {
   Channel& leaders = *topology_.leaders;
   warnings_.add(made.warnings);
   const AnswersByFingerprint by_fingerprint = stages_->finish(compiles_->finish(made.answers));
-  engine_.end_batch(warnings_);
+  engine_.sealer.store_lists(sealed_, by_fingerprint);
+  engine_.store.end_batch(warnings_);
 
   Parcel<Answers> reply{{}, forgotten_};
   KeySet failed_files;
   std::map<Digest, Served> served;
   auto it = sealed_.begin();
   for (const auto& [key, ask] : asks_) {
-    const Answer& answer = reply.items[key] =
-        it->unit ? by_fingerprint.at(it->fingerprint).about(ask.snapshot.kernel.source) : it->failure;
+    const Answer& answer = reply.items[key] = it->answer_among(by_fingerprint, ask.snapshot);
     if (!answer.artifact) failed_files.insert(it->consulted);
     if (answer.artifact && topology_.is_observed)
       served[key] = {ask.snapshot, it->toolkit, ask.toolkit.environment};

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "cache/engine.hpp"
-#include "mpi/ask.hpp"
 #include "mpi/dispatcher.hpp"
+#include "mpi/parcel.hpp"
 #include "mpi/topology.hpp"
 
 namespace jitcast::mpi {

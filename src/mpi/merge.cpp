@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 #include "cuda/held_sums.hpp"
 #include "jitcast/mpi.hpp"
 #include "mpi/channel.hpp"

@@ -8,7 +8,7 @@
 #include <sstream>
 #include <system_error>
 
-#include "core/file.hpp"
+#include "base/file.hpp"
 
 namespace jitcast::mpi {
 namespace {

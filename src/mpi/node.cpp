@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "cache/background.hpp"
-#include "core/encoding.hpp"
-#include "mpi/workshop.hpp"
+#include "base/background.hpp"
+#include "base/encoding.hpp"
+#include "mpi/build_threads.hpp"
 
 namespace jitcast::mpi {
 namespace {
@@ -23,7 +23,7 @@ std::vector<int> children_in(const Channel& node) {
 }
 
 /// What a rank and those below it want.
-struct Wishes {
+struct Upward {
   std::vector<Digest> keys;  ///< Sorted.
   Parcel<Asks> parcel;
 
@@ -42,9 +42,9 @@ std::string encode_large(const Answers& answers) {
 
 Parcel<Answers> follow(Engine& engine, Topology& topology) {
   Channel& node = topology.node;
-  Workshop workshop(engine, topology.job.rank());
+  BuildThreads threads(engine, topology.job.rank());
   for (Backoff backoff;;) {
-    if (const std::optional<Finished> finished = workshop.take()) {
+    if (const std::optional<Finished> finished = threads.take()) {
       node.send(0, Tag::Done, encode(*finished));
       backoff.reset();
     } else if (const std::optional<Message> message = node.try_receive(MPI_ANY_SOURCE, Tag::Any)) {
@@ -53,9 +53,9 @@ Parcel<Answers> follow(Engine& engine, Topology& topology) {
         down.items.merge(decode<Answers>(node.receive(message->source, Tag::Common)));
         return down;
       }
-      workshop.start(decode<Job>(message->bytes));
+      threads.start(decode<Wanted>(message->bytes));
     } else {
-      workshop.wait(backoff.next(node.longest_sleep()));
+      threads.wait(backoff.next(node.longest_sleep()));
     }
   }
 }
@@ -70,9 +70,9 @@ void pass_down(Channel& node, Tag tag, std::string& bytes) {
 Round::Round(Engine& engine, Topology& topology, std::vector<Digest> keys, Asks asks)
     : engine_(engine), topology_(topology) {
   Channel& node = topology.node;
-  Wishes up{std::move(keys), {std::move(asks), engine.take_failed_files()}};
+  Upward up{std::move(keys), {std::move(asks), engine.take_failed_files()}};
   for (const int child : children_in(node)) {
-    auto theirs = decode<Wishes>(node.receive(child, Tag::Up));
+    auto theirs = decode<Upward>(node.receive(child, Tag::Up));
     up.keys.insert(up.keys.end(), theirs.keys.begin(), theirs.keys.end());
     up.parcel.items.merge(theirs.parcel.items);
     up.parcel.failed_files.insert(theirs.parcel.failed_files);
@@ -90,7 +90,7 @@ Round::Round(Engine& engine, Topology& topology, std::vector<Digest> keys, Asks 
 void Round::start_compiles() {
   Channel& node = topology_.node;
   std::vector<int> owners;
-  Share own;
+  RankBatch own;
   if (leader_) {
     for (auto& [rank, share] :
          plan_shares(topology_.toolkits, topology_.max_compiles, leader_->hand_over())) {
@@ -106,12 +106,13 @@ void Round::start_compiles() {
   }
   for (const auto& [child, keys] : asked_by_) node.send(child, Tag::Owners, encode(owners));
   if (std::find(owners.begin(), owners.end(), node.rank()) != owners.end())
-    own = decode<Share>(node.receive(0, Tag::Start));
+    own = decode<RankBatch>(node.receive(0, Tag::Start));
   if (!own.units.empty()) {
     made_ = run_in_background([&engine = engine_, share = std::move(own), rank = topology_.job.rank()] {
-      Made made;
-      made.answers = engine.make(share.units, share.threads, rank, made.warnings);
-      return made;
+      Call call{.threads = share.threads, .rank = rank};
+      AnswersByFingerprint answers = engine.flights.run(share.units, Stage::Make, call);
+      engine.store.end_single(call.warnings);
+      return Made{std::move(answers), std::move(call.warnings)};
     });
   }
   has_started_ = true;
@@ -156,7 +157,7 @@ Answers Round::finish() {
   check_running();
   const Made made = has_started_ ? gather_made() : Made();
   Parcel<Answers> down = leader_ ? leader_->finish(made) : follow(engine_, topology_);
-  if (!leader_) engine_.files().forget(down.failed_files);
+  if (!leader_) engine_.sealer.files().forget(down.failed_files);
   if (!asked_by_.empty()) hand_down(down);
   topology_.node.flush();
   return std::move(down.items);

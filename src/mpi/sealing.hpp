@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "cache/engine.hpp"
-#include "mpi/ask.hpp"
 #include "mpi/channel.hpp"
+#include "mpi/parcel.hpp"
 
 namespace jitcast::mpi {
 

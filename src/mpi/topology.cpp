@@ -1,6 +1,6 @@
 #include "mpi/topology.hpp"
 
-#include "cache/cpus.hpp"
+#include "base/cpus.hpp"
 #include "jitcast/error.hpp"
 
 namespace jitcast::mpi {

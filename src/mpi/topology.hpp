@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/digest.hpp"
+#include "base/digest.hpp"
 #include "mpi/channel.hpp"
 
 namespace jitcast::mpi {

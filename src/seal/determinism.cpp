@@ -4,10 +4,10 @@
 
 #include <set>
 
-#include "core/encoding.hpp"
-#include "core/image.hpp"
+#include "base/encoding.hpp"
 #include "generated/deterministic_texts.hpp"
 #include "jitcast/error.hpp"
+#include "source/image.hpp"
 
 namespace jitcast {
 namespace {
@@ -27,8 +27,11 @@ void prepare(Piece& piece) {
 }
 
 void add_own_files(const Unit& unit, std::set<std::string>& names) {
-  for (const Part& part : unit.parts) {
-    if (!part.in_toolkit && !part.name.empty() && part.name != AtomicsHeader) names.insert(part.name);
+  if (!unit.is_link()) {
+    names.insert(unit.plan.sources[0].name);
+    for (const Header* header : unit.witness->headers()) {
+      if (!header->in_toolkit && header->name != AtomicsHeader) names.insert(header->name);
+    }
   }
   for (const LinkInput& input : unit.inputs) {
     if (input.unit) add_own_files(*input.unit, names);

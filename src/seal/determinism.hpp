@@ -2,9 +2,9 @@
 
 // What sealing adds for the deterministic mode.
 
-#include "core/snapshot.hpp"
-#include "core/unit.hpp"
+#include "request/snapshot.hpp"
 #include "seal/toolkit.hpp"
+#include "unit/unit.hpp"
 
 namespace jitcast {
 

@@ -9,10 +9,10 @@
 #include <filesystem>
 #include <system_error>
 
-#include "core/build_id.hpp"
-#include "core/encoding.hpp"
-#include "core/file.hpp"
-#include "core/image.hpp"
+#include "base/build_id.hpp"
+#include "base/encoding.hpp"
+#include "base/file.hpp"
+#include "source/image.hpp"
 
 namespace jitcast {
 namespace {
@@ -46,20 +46,14 @@ Observation observe_node(const std::string& path) {
   return unreadable(path + " is not a regular file");
 }
 
-SourcePtr source_of(Question question, TextPtr text) {
-  if (!text) return nullptr;
-  return question == Question::Image ? std::make_shared<const Source>(Source{std::move(text), {}})
-                                     : scan(text);
-}
-
-Observation observe_anew(Question question, const std::string& path) {
+Observation observe_anew(Aspect aspect, const std::string& path) {
   try {
-    if (question == Question::Node) return observe_node(path);
-    if (question == Question::BuildId) return {NodeKind::File, read_build_id(path), 0, nullptr};
+    if (aspect == Aspect::Node) return observe_node(path);
+    if (aspect == Aspect::BuildId) return {NodeKind::File, read_build_id(path), 0, nullptr};
     std::string bytes = File(path, O_RDONLY).read_all(MaxSourceBytes);
-    const TextPtr text = question == Question::Image ? make_image(std::move(bytes), path)
-                                                     : make_text(normalize_text(std::move(bytes), path));
-    return {NodeKind::File, {}, 0, source_of(question, text)};
+    const TextPtr text = aspect == Aspect::Image ? make_image(std::move(bytes), path)
+                                                 : make_text(normalize_text(std::move(bytes), path));
+    return {NodeKind::File, {}, 0, text};
   } catch (const std::runtime_error& error) {
     return unreadable(error.what());
   }
@@ -73,7 +67,7 @@ ObservationPtr FileCache::observe(const Key& key, const ReadHook& before_read) {
   if (const auto known = observations_.find(key); known != observations_.end()) return known->second;
   if (before_read) before_read(key);
   return observations_[key] =
-             std::make_shared<const Observation>(observe_anew(static_cast<Question>(key[0]), key.substr(1)));
+             std::make_shared<const Observation>(observe_anew(static_cast<Aspect>(key[0]), key.substr(1)));
 }
 
 void FileCache::forget(const KeySet& keys) {
@@ -101,7 +95,7 @@ std::string FileCache::publish(const std::vector<Key>& keys) const {
     const auto known = observations_.find(key);
     if (known == observations_.end()) continue;
     const Observation& it = *known->second;
-    items.push_back({key, it.kind, it.detail, it.inode, it.source ? it.source->text : nullptr});
+    items.push_back({key, it.kind, it.detail, it.inode, it.text});
   }
   return encode(items);
 }
@@ -110,19 +104,19 @@ void FileCache::adopt(std::string_view published, const std::function<bool(const
   const std::lock_guard lock(mutex_);
   for (Published& it : decode<std::vector<Published>>(published)) {
     if (observations_.contains(it.key) || !holds_here(it.key)) continue;
-    observations_[it.key] = std::make_shared<const Observation>(Observation{
-        it.kind, std::move(it.detail), it.inode, source_of(static_cast<Question>(it.key[0]), it.text)});
+    observations_[it.key] =
+        std::make_shared<const Observation>(Observation{it.kind, std::move(it.detail), it.inode, it.text});
   }
 }
 
-ObservationPtr FileView::ask(Question question, const std::string& path) {
+ObservationPtr FileView::ask(Aspect aspect, const std::string& path) {
   FileCache::Key& key = consulted_.emplace_back();
   key.reserve(1 + path.size());
-  key.append(1, static_cast<char>(question)).append(path);
+  key.append(1, static_cast<char>(aspect)).append(path);
   return cache_.observe(key, before_read_);
 }
 
-SourcePtr FileView::read(Question question, const std::string& path) {
+TextPtr FileView::read(Aspect aspect, const std::string& path) {
   const Located& file = locate(path);
   if (!file.problem.empty()) throw Error(ErrorCode::Input, file.problem);
   if (file.kind != NodeKind::File) {
@@ -130,9 +124,14 @@ SourcePtr FileView::read(Question question, const std::string& path) {
                 fmt::format("cannot read {}: {}", path,
                             file.kind == NodeKind::Folder ? "it is a folder" : "no such file"));
   }
-  const ObservationPtr text = ask(question, file.path);
-  if (!text->source) throw Error(ErrorCode::Input, text->detail);
-  return text->source;
+  const ObservationPtr seen = ask(aspect, file.path);
+  if (!seen->text) throw Error(ErrorCode::Input, seen->detail);
+  return seen->text;
+}
+
+Consulted FileView::take_consulted() {
+  noted_.push_back(std::make_shared<const std::vector<FileCache::Key>>(std::move(consulted_)));
+  return std::move(noted_);
 }
 
 const Located& FileView::locate(const std::string& path, int links_followed) {
@@ -151,7 +150,7 @@ Located FileView::walk(const std::string& path, int links_followed) {
   if (name == "..") return {NodeKind::Folder, folder_of(folder.path), {}};
 
   std::string real = join_path(folder.path, name);
-  const ObservationPtr node = ask(Question::Node, real);
+  const ObservationPtr node = ask(Aspect::Node, real);
   if (node->kind != NodeKind::Link) return {node->kind, std::move(real), node->detail, node->inode};
   if (links_followed == MaxLinks) return {NodeKind::Unreadable, real, real + " is a loop of symbolic links"};
   return locate(join_path(folder.path, node->detail), links_followed + 1);

@@ -9,13 +9,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/private.hpp"
+#include "base/private.hpp"
+#include "base/text.hpp"
 #include "seal/key_set.hpp"
-#include "seal/scan.hpp"
 
 namespace jitcast {
 
-enum class Question : char { Node = 'n', Text = 't', Image = 'i', BuildId = 'b' };
+enum class Aspect : char { Node = 'n', Text = 't', Image = 'i', BuildId = 'b' };
 enum class NodeKind {
   Absent,
   Folder,
@@ -25,13 +25,13 @@ enum class NodeKind {
   Unreadable,
 };
 
-/// The answer to one question about one path whose folders hold no symlink. Each answer thus comes from
+/// One aspect of one path whose folders hold no symlink. Each thus comes from
 /// exactly one filesystem, which decides whether it holds on other nodes.
 struct Observation {
   NodeKind kind = NodeKind::Absent;
   std::string detail;  ///< A link's target, a build ID, or why it is unreadable.
   std::uint64_t inode = 0;
-  SourcePtr source;  ///< An image's has no scan.
+  TextPtr text;
 };
 
 using ObservationPtr = std::shared_ptr<const Observation>;
@@ -39,7 +39,7 @@ using ObservationPtr = std::shared_ptr<const Observation>;
 /// The files as a cache first saw them, those that were absent included. Thread-safe.
 class JITCAST_PRIVATE FileCache {
  public:
-  /// Its Question's letter, then the path.
+  /// Its Aspect's letter, then the path.
   using Key = std::string;
   using ReadHook = std::function<void(const Key& key)>;
 
@@ -80,15 +80,12 @@ class FileView {
   /// `path` is absolute. The result lives as long as the view.
   const Located& locate(const std::string& path, int links_followed = 0);
   /// `path` is one that `locate` gave.
-  ObservationPtr ask(Question question, const std::string& path);
+  ObservationPtr ask(Aspect aspect, const std::string& path);
   /// The text or image at an absolute path. Throws Error.
-  SourcePtr read(Question question, const std::string& path);
+  TextPtr read(Aspect aspect, const std::string& path);
 
-  [[nodiscard]] const std::vector<FileCache::Key>& consulted() const { return consulted_; }
-  [[nodiscard]] std::vector<FileCache::Key> take_consulted() { return std::move(consulted_); }
-  void note(const std::vector<FileCache::Key>& keys) {
-    consulted_.insert(consulted_.end(), keys.begin(), keys.end());
-  }
+  [[nodiscard]] Consulted take_consulted();
+  void note(const Consulted& keys) { noted_.insert(noted_.end(), keys.begin(), keys.end()); }
   /// A view of the same cache that has consulted nothing yet.
   [[nodiscard]] FileView afresh() const { return FileView(cache_, before_read_); }
   [[nodiscard]] std::uint64_t generation() const { return cache_.generation(); }
@@ -100,6 +97,7 @@ class FileView {
   FileCache::ReadHook before_read_;
   std::unordered_map<std::string, Located> located_;
   std::vector<FileCache::Key> consulted_;
+  Consulted noted_;
 };
 
 /// Of an absolute path, by its text alone.

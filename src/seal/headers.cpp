@@ -5,13 +5,22 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 #include "jitcast/error.hpp"
 
 namespace jitcast {
 namespace {
 
+using Kind = Question::Kind;
+
 constexpr std::size_t MaxHeaders = 20'000;
+
+/// The full stop keeps a backslash at the end of a name from joining the next line.
+TextPtr failing_with(std::string_view problem) {
+  return make_text(fmt::format("#error {}.\n", printable(problem)));
+}
+
+}  // namespace
 
 std::string sibling_name(const std::string& includer, const std::string& spelling) {
   const bool is_normal = spelling.find("./") == std::string::npos &&
@@ -20,135 +29,129 @@ std::string sibling_name(const std::string& includer, const std::string& spellin
   return (std::filesystem::path(includer).parent_path() / spelling).lexically_normal();
 }
 
-}  // namespace
-
-Headers::Headers(const std::vector<std::string>& toolkit_dirs, bool full_names, FileView& files)
-    : files_(files), full_names_(full_names) {
-  for (const std::string& folder : toolkit_dirs) {
-    const Located& found = files.locate(folder);
-    if (found.kind == NodeKind::Absent) continue;
-    toolkit_search_dirs_.push_back(folder);
-    toolkit_dirs_.push_back(found.path + '/');
+HeaderSearch::HeaderSearch(const SearchPlan& plan, FileView& files) : plan_(plan), files_(files) {
+  for (const Source& source : plan.sources) {
+    witness_.files.push_back({places_.empty() ? "" : source.name, {source.search}});
+    places_.push_back({source.folder, source.text});
+  }
+  // Each pre-include has the next number, even if it repeats another.
+  for (const Source& source : plan.sources) {
+    for (const PreInclude& it : source.pre_includes) {
+      known_.clear();
+      if (search(it.spelling, {source.search, "", it.folder}) == NoFile)
+        throw Error(ErrorCode::Input,
+                    fmt::format("--pre-include: cannot find the header \"{}\"", it.spelling));
+    }
   }
 }
 
-std::size_t Headers::search_path_of(const Piece& piece) {
-  std::vector<std::string> dirs = piece.options.include_dirs;
-  const Digest key = digest_of(dirs, piece.options.search_beside, piece.headers_key, piece.may_include);
-  for (std::size_t index = 0; index < search_paths_.size(); ++index) {
-    if (search_paths_[index].key == key) return index;
-  }
-  dirs.insert(dirs.end(), toolkit_search_dirs_.begin(), toolkit_search_dirs_.end());
-  search_paths_.push_back({&piece, key, std::move(dirs)});
-  return search_paths_.size() - 1;
+std::uint32_t HeaderSearch::add(const std::string& key, Header header, Place place) {
+  const auto [known, is_new] = known_.try_emplace(encode(header.standing, key), places_.size());
+  if (!is_new) return known->second;
+  if (places_.size() > MaxHeaders)
+    throw Error(ErrorCode::Input, fmt::format("includes more than {} headers", MaxHeaders));
+  witness_.files.push_back(std::move(header));
+  places_.push_back(std::move(place));
+  return known->second;
 }
 
-std::size_t Headers::add_source(const Piece& piece) {
-  const std::size_t search_path = search_path_of(piece);
-  if (piece.text) {
-    headers_.push_back({{piece.source, {}, true, 0, search_path}, scan(piece.text)});
-  } else {
-    SourcePtr source = files_.read(Question::Text, piece.source);
-    const std::string& folder = files_.locate(folder_of(piece.source)).path;
-    const std::string leaf = leaf_of(piece.source);
-    headers_.push_back(
-        {{full_names_ ? join_path(folder, leaf) : leaf, folder, false, 0, search_path}, std::move(source)});
-  }
-  return headers_.size() - 1;
+std::uint32_t HeaderSearch::look_in_memory(const std::string& spelling, const Start& start) {
+  const auto& texts = plan_.paths[start.search].in_memory;
+  auto found = texts.find(spelling);
+  if (found == texts.end() && start.in_memory) found = texts.find(sibling_name(start.name, spelling));
+  if (found == texts.end()) return NoFile;
+  return add("memory " + found->first, {found->first, {start.search}}, {"", found->second});
 }
 
-void Headers::add_blank(const std::string& name) {
-  headers_.push_back({{name, {}, true}, scan(make_text(""))});
-}
-
-std::optional<Headers::Match> Headers::search_memory(const HeaderName& name, const SearchStart& from) const {
-  const auto& in_memory = search_paths_[from.search_path].piece->headers;
-  auto found = in_memory.find(name.spelling);
-  if (found == in_memory.end() && from.in_memory && !name.angled) {
-    found = in_memory.find(sibling_name(from.name, name.spelling));
-  }
-  if (found == in_memory.end()) return std::nullopt;
-  return Match{found->second, nullptr, found->first};
-}
-
-std::optional<Headers::Match> Headers::search(const HeaderName& name, const SearchStart& from, bool next) {
-  const auto look_in = [&](const std::string& folder, bool is_sibling,
-                           std::size_t next_dir) -> std::optional<Match> {
-    std::string path = join_path(folder, name.spelling);
-    const Located& file = files_.locate(path);
-    if (file.kind != NodeKind::File && file.kind != NodeKind::Unreadable) return std::nullopt;
-    return Match{nullptr, &file, std::move(path), is_sibling, next_dir};
-  };
-  if (auto match = next ? std::nullopt : search_memory(name, from)) return match;
-  if (name.is_absolute()) return look_in("/", false, 0);
-  const SearchPath& where = search_paths_[from.search_path];
-  const bool is_pre_include = from.name.empty();
-  if (!name.angled && !next && !from.folder.empty() &&
-      (where.piece->options.search_beside || is_pre_include)) {
-    if (auto match = look_in(from.folder, true, 0)) return match;
-  }
-  for (std::size_t dir = next ? from.next_dir : 0; dir < where.dirs.size(); ++dir) {
-    if (auto match = look_in(where.dirs[dir], false, dir + 1)) return match;
-  }
-  return std::nullopt;
-}
-
-std::size_t Headers::remember(std::string key, Header header) {
-  SearchPath& where = search_paths_[header.search_path];
-  if (headers_.size() > MaxHeaders) {
-    throw Error(ErrorCode::Input,
-                fmt::format("{} includes more than {} headers", where.piece->source, MaxHeaders));
-  }
-  headers_.push_back(std::move(header));
-  return where.known[std::move(key)] = headers_.size() - 1;
-}
-
-Inclusion Headers::add(const Match& match, const HeaderName& name, const SearchStart& from) {
-  const auto& seen = search_paths_[from.search_path].known;
-  if (match.text) {
-    std::string key = "memory " + match.path;
-    if (const auto known = seen.find(key); known != seen.end()) return {known->second, {}};
-    return {remember(std::move(key), {{match.path, {}, true, 0, from.search_path}, scan(match.text)}), {}};
-  }
-  if (match.file->kind == NodeKind::Unreadable) return {std::nullopt, match.file->problem};
-  const ObservationPtr text = files_.ask(Question::Text, match.file->path);
-  if (!text->source) return {std::nullopt, text->detail};
-
-  const std::string& folder = files_.locate(folder_of(match.path)).path;
-  const std::string path = join_path(folder, leaf_of(match.path));
-  const std::size_t next_dir = text->source->scan.searches_next ? match.next_dir : 0;
-  std::string key = std::to_string(next_dir).append(" ").append(path);
-  if (const auto known = seen.find(key); known != seen.end()) return {known->second, {}};
-
-  std::string shown = full_names_ ? path : sibling_name(match.is_sibling ? from.name : "", name.spelling);
-  const bool in_toolkit = std::any_of(toolkit_dirs_.begin(), toolkit_dirs_.end(),
+std::uint32_t HeaderSearch::look_in(const std::string& folder, const std::string& spelling,
+                                    const std::string& includer, Standing standing) {
+  const std::string spelled = join_path(folder, spelling);
+  const Located& file = files_.locate(spelled);
+  if (file.kind != NodeKind::File && file.kind != NodeKind::Unreadable) return NoFile;
+  const std::string& own_folder = files_.locate(folder_of(spelled)).path;
+  const std::string path = join_path(own_folder, leaf_of(spelled));
+  const bool in_toolkit = std::any_of(plan_.toolkit_dirs.begin(), plan_.toolkit_dirs.end(),
                                       [&](const std::string& dir) { return path.starts_with(dir); });
-  Header header{{std::move(shown), folder, false, next_dir, from.search_path},
-                text->source,
-                match.file->inode,
-                in_toolkit};
-  return {remember(std::move(key), std::move(header)), {}};
+  return add(path, {plan_.has_full_names ? path : sibling_name(includer, spelling), standing, in_toolkit},
+             {own_folder, nullptr, &file});
 }
 
-Inclusion Headers::include(const HeaderName& name, const SearchStart& from, bool next) {
-  auto& angled = search_paths_[from.search_path].angled;
-  const bool same_everywhere = name.angled && !next;
-  if (const auto known = same_everywhere ? angled.find(name.spelling) : angled.end(); known != angled.end())
-    return known->second;
-  const std::optional<Match> match = search(name, from, next);
-  Inclusion found =
-      match ? add(*match, name, from) : Inclusion{{}, "cannot find the header " + name.quoted()};
-  if (same_everywhere) angled[name.spelling] = found;
-  return found;
+std::uint32_t HeaderSearch::search(const std::string& spelling, const Start& start) {
+  std::uint32_t file = start.next ? NoFile : look_in_memory(spelling, start);
+  if (file != NoFile) return file;
+  if (spelling.starts_with('/')) return look_in("/", spelling, "", {start.search});
+  if (!start.folder.empty()) file = look_in(start.folder, spelling, start.name, {start.search});
+  const std::vector<std::string>& dirs = plan_.paths[start.search].dirs;
+  for (std::uint32_t dir = start.next.value_or(0); file == NoFile && dir < dirs.size(); ++dir)
+    file = look_in(dirs[dir], spelling, "", {start.search, dir + 1});
+  return file;
 }
 
-bool Headers::exists(const HeaderName& name, const SearchStart& from, bool next) {
-  const std::optional<Match> match = search(name, from, next);
-  if (match && match->file != nullptr && match->file->kind == NodeKind::Unreadable) {
-    throw Error(ErrorCode::Input,
-                fmt::format("{}: __has_include({}): {}", from.name, name.quoted(), match->file->problem));
+std::uint32_t HeaderSearch::find(const Question& question) {
+  if (question.kind == Kind::Angled) return search(question.spelling, {question.from});
+  const Header& from = witness_.files[question.from];
+  const Standing standing = from.standing;
+  if (question.kind == Kind::Next)
+    return search(question.spelling, {standing.search, "", "", false, standing.slot});
+
+  const std::string name = question.from == 0 ? plan_.sources[0].name : from.name;
+  const std::string& folder = places_[question.from].folder;
+  const std::uint32_t file = search(
+      question.spelling,
+      {standing.search, name, plan_.paths[standing.search].looks_beside ? folder : "", folder.empty()});
+  // `#include __FILE__` gives a name that no search need lead to.
+  const TextPtr& text = witness_.files[question.from].text;
+  const bool is_itself = file == NoFile && question.spelling == name &&
+                         (!text || text->bytes.find("__FILE__") != std::string::npos);
+  return is_itself ? question.from : file;
+}
+
+/// A file that cannot be read is an error only where the compiler includes it.
+void HeaderSearch::read(std::uint32_t file) {
+  Header& header = witness_.files[file];
+  if (file == 0 || header.text) return;
+  const Place& place = places_[file];
+  if (place.file == nullptr) {
+    header.text = place.text;
+  } else if (place.file->kind == NodeKind::Unreadable) {
+    header.text = failing_with(place.file->problem);
+  } else {
+    const ObservationPtr seen = files_.ask(Aspect::Text, place.file->path);
+    header.text = seen->text ? seen->text : failing_with(seen->detail);
   }
-  return match.has_value();
+  const Digest identity = place.file != nullptr ? digest_of(place.file->inode, header.text->digest)
+                                                : digest_of(place.folder, header.name, header.text->digest);
+  header.standing.identity = identities_.try_emplace(identity, file).first->second;
+  witness_.bytes += header.text->bytes.size();
+}
+
+bool HeaderSearch::can_answer(const Question& question) const {
+  return question.from < (question.kind == Kind::Angled ? plan_.paths.size() : places_.size());
+}
+
+const Witness& HeaderSearch::answer(const Question& question) {
+  std::uint32_t file = NoFile;
+  if (can_answer(question) && question.kind == Kind::Read) {
+    read(file = question.from);
+  } else if (can_answer(question)) {
+    file = find(question);
+  }
+  witness_.questions.push_back(question);
+  witness_.answers.push_back(file);
+  return witness_;
+}
+
+bool HeaderSearch::replay(const std::vector<Question>& questions) {
+  return std::all_of(questions.begin(), questions.end(), [&](const Question& question) {
+    if (!can_answer(question)) return false;
+    answer(question);
+    return true;
+  });
+}
+
+Witness HeaderSearch::finish() {
+  witness_.digest = witness_.hash();
+  return std::move(witness_);
 }
 
 }  // namespace jitcast

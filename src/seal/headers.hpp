@@ -1,96 +1,66 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "core/snapshot.hpp"
 #include "seal/file_cache.hpp"
-#include "seal/scan.hpp"
+#include "unit/search_plan.hpp"
+#include "unit/witness.hpp"
 
 namespace jitcast {
 
-/// Where a search for a header starts.
-struct SearchStart {
-  std::string name;          ///< What diagnostics call the includer. Empty for --pre-include.
-  std::string folder;        ///< Where its siblings are: by the path as spelled, not where a symlink points.
-  bool in_memory = false;    ///< Its siblings are the request's headers, by `name`.
-  std::size_t next_dir = 0;  ///< Where #include_next goes on.
-  std::size_t search_path = 0;  ///< Which of the unit's. Fragments in one source may each have their own.
-};
-
-/// The source or a header, as one way of reaching it shows it.
-struct Header : SearchStart {
-  SourcePtr source;
-  std::uint64_t inode = 0;
-  bool in_toolkit = false;
-};
-
-/// A header's place in Headers, or why there is none.
-struct Inclusion {
-  std::optional<std::size_t> header;
-  std::string problem;
-
-  bool operator==(const Inclusion&) const = default;
-};
-
-/// The files of a unit, found as NVRTC would find them on disk. The source comes first.
-class Headers {
+/// Answers a compiler's questions from memory and from the files, by the rules of docs/requests.md, and keeps
+/// the witness of that. Its methods throw an Error that does not name the source.
+class HeaderSearch {
  public:
-  /// With `full_names`, diagnostics and debug information get absolute paths, and so does the fingerprint.
-  Headers(const std::vector<std::string>& toolkit_dirs, bool full_names, FileView& files);
+  /// Both must outlive it.
+  HeaderSearch(const SearchPlan& plan, FileView& files);
 
-  /// Returns its index. `piece` must outlive this object. Throws Error if it cannot be read.
-  std::size_t add_source(const Piece& piece);
-  /// A source with no text, for a Rewriter to fill.
-  void add_blank(const std::string& name);
-  [[nodiscard]] const std::vector<std::string>& may_include(const SearchStart& from) const {
-    return search_paths_[from.search_path].piece->may_include;
-  }
-
-  [[nodiscard]] std::size_t size() const { return headers_.size(); }
-  /// References stay valid as headers are added.
-  const Header& operator[](std::size_t index) const { return headers_[index]; }
-
-  /// Adds the header if it is new.
-  Inclusion include(const HeaderName& name, const SearchStart& from, bool next);
-  /// Throws Error if the filesystem will not say.
-  bool exists(const HeaderName& name, const SearchStart& from, bool next);
+  /// The witness so far, which ends with `question` and its answer.
+  const Witness& answer(const Question& question);
+  /// Answers each in turn. False if one is about a file that the answers before it have not found.
+  bool replay(const std::vector<Question>& questions);
+  Witness finish();
 
  private:
-  /// Exactly one of `text` and `file` is set.
-  struct Match {
-    TextPtr text;
-    const Located* file = nullptr;
-    std::string path;  ///< As spelled; or the name of `text`.
-    bool is_sibling = false;
-    std::size_t next_dir = 0;
+  /// What a file of the witness is, beyond what the compiler sees of it.
+  struct Place {
+    std::string folder;  ///< Where its siblings are: by the path as spelled, not where a symlink points.
+    TextPtr text{};      ///< If it is in memory, or a source;
+    const Located* file = nullptr;  ///< and if not.
   };
 
-  struct SearchPath {
-    const Piece* piece;  ///< The first that has it.
-    Digest key;
-    std::vector<std::string> dirs;
-    std::unordered_map<std::string, std::size_t> known{};
-    /// Most includes are an angled name that was resolved before.
-    std::unordered_map<std::string, Inclusion> angled{};
+  /// Where a search starts.
+  struct Start {
+    std::uint32_t search = 0;
+    std::string name{};    ///< Of the includer of a quoted name.
+    std::string folder{};  ///< To look in first.
+    bool in_memory = false;
+    std::optional<std::uint32_t> next{};  ///< For #include_next, the includer's slot.
   };
 
-  std::size_t search_path_of(const Piece& piece);
-  std::optional<Match> search(const HeaderName& name, const SearchStart& from, bool next);
-  std::optional<Match> search_memory(const HeaderName& name, const SearchStart& from) const;
-  Inclusion add(const Match& match, const HeaderName& name, const SearchStart& from);
-  std::size_t remember(std::string key, Header header);
+  [[nodiscard]] bool can_answer(const Question& question) const;
+  std::uint32_t find(const Question& question);
+  std::uint32_t search(const std::string& spelling, const Start& start);
+  std::uint32_t look_in_memory(const std::string& spelling, const Start& start);
+  std::uint32_t look_in(const std::string& folder, const std::string& spelling, const std::string& includer,
+                        Standing standing);
+  std::uint32_t add(const std::string& key, Header header, Place place);
+  void read(std::uint32_t file);
 
+  const SearchPlan& plan_;
   FileView& files_;
-  bool full_names_;
-  std::vector<std::string> toolkit_search_dirs_;
-  std::vector<std::string> toolkit_dirs_;
-  std::vector<SearchPath> search_paths_;
-  std::deque<Header> headers_;
+  Witness witness_;
+  std::vector<Place> places_;  ///< For each file.
+  std::unordered_map<std::string, std::uint32_t> known_;
+  std::unordered_map<Digest, std::uint32_t> identities_;
 };
+
+/// `spelling` from the folder of `includer`, without `.` and `..`.
+std::string sibling_name(const std::string& includer, const std::string& spelling);
 
 }  // namespace jitcast

@@ -4,13 +4,17 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "core/digest.hpp"
+#include "base/digest.hpp"
 
 namespace jitcast {
+
+/// The keys of a FileCache that a request used, in lists that variants share.
+using Consulted = std::vector<std::shared_ptr<const std::vector<std::string>>>;
 
 /// Keys of a FileCache that are to be read again. A Bloom filter, so that the union over any number of ranks
 /// has one size. A false yes, below one in a million for 2,000 keys, only makes a file be read again.
@@ -22,6 +26,10 @@ class KeySet {
     for (const std::string& key : keys) {
       for (const std::uint64_t bit : bits_of(key)) words()[bit / 64] |= std::uint64_t{1} << bit % 64;
     }
+  }
+
+  void insert(const Consulted& lists) {
+    for (const auto& keys : lists) insert(*keys);
   }
 
   void insert(const KeySet& other) {

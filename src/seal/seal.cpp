@@ -5,10 +5,10 @@
 #include <map>
 #include <set>
 
-#include "core/encoding.hpp"
-#include "core/words.hpp"
 #include "jitcast/error.hpp"
+#include "options/flags.hpp"
 #include "seal/determinism.hpp"
+#include "seal/one_source.hpp"
 #include "seal/shared_headers.hpp"
 #include "seal/sources.hpp"
 
@@ -21,33 +21,20 @@ struct Members {
   std::vector<LinkInput> inputs;     ///< For each of `pieces`.
 };
 
-/// What sealing any piece of one request needs.
-struct Context {
-  const Toolkit& toolkit;
-  FileView& files;
-  KeptInputs& kept;
-};
-
-LinkInput input_of(const Piece& piece, bool is_fragment, const Context& context) {
-  const Toolkit& toolkit = context.toolkit;
-  const Digest key = digest_of(piece.identity, piece.label, piece.headers_key, piece.may_include,
-                               piece.options, toolkit.compiler, toolkit.include_dirs);
-  return context.kept.get(key, context.files, [&](FileView& files) -> LinkInput {
-    auto unit = std::make_shared<const Unit>(is_fragment ? seal_fragment(piece, toolkit, files)
-                                                         : seal_for_link(piece, toolkit, files));
-    return {piece.label, piece.source, unit->fingerprint(), nullptr, unit};
-  });
+LinkInput input_of(const Piece& piece, Unit unit) {
+  const Fingerprint fingerprint = unit.fingerprint();
+  return {piece.label, piece.source, fingerprint, nullptr, std::make_shared<const Unit>(std::move(unit))};
 }
 
-LinkInput seal_input(const Piece& piece, const Context& context) try {
-  if (!piece.is_image) return input_of(piece, true, context);
-  const TextPtr image = piece.text ? piece.text : context.files.read(Question::Image, piece.source)->text;
+LinkInput seal_input(const Piece& piece, const SealContext& context) try {
+  if (!piece.is_image) return input_of(piece, seal_fragment(piece, context));
+  const TextPtr image = piece.text ? piece.text : context.files().read(Aspect::Image, piece.source);
   return {piece.label, piece.source, image->digest, image};
 } catch (const Error& error) {
   throw Error(error.code(), fmt::format("{}: {}", error.what(), piece.chain));
 }
 
-Members seal_members(const Snapshot& snapshot, const Context& context) {
+Members seal_members(const Snapshot& snapshot, const SealContext& context) {
   Members members;
   std::map<Digest, std::pair<const Piece*, Fingerprint>> first_calls;
   std::set<Fingerprint> taken;
@@ -66,7 +53,8 @@ Members seal_members(const Snapshot& snapshot, const Context& context) {
     members.inputs.push_back(std::move(input));
   }
   members.pieces.insert(members.pieces.begin(), &snapshot.kernel);
-  members.inputs.insert(members.inputs.begin(), input_of(snapshot.kernel, false, context));
+  members.inputs.insert(members.inputs.begin(),
+                        input_of(snapshot.kernel, seal_for_link(snapshot.kernel, context)));
   return members;
 }
 
@@ -104,22 +92,20 @@ std::vector<std::string> link_options(const OptionValues& options) {
   return words;
 }
 
-Member member_of(const LinkInput& input) {
+PieceSummary member_of(const LinkInput& input) {
   if (!input.unit) return {input.label, {}};
-  const std::vector<Part>& parts = input.unit->parts;
-  Encoder headers;
-  for (std::size_t at = 1; at < parts.size(); ++at) headers(parts[at].text->digest);
-  return {input.label, input.unit->readable_options(), parts[0].name, parts[0].text->digest,
-          Digest::of(headers.take())};
+  const Source& source = input.unit->plan.sources[0];
+  return {input.label, input.unit->options, source.name, source.text->digest, input.unit->witness->digest};
 }
 
-Unit seal_link(const Piece& kernel, Members members, const Library& linker, const Context& context) {
+Unit seal_link(const Piece& kernel, Members members, const Library& linker, const SealContext& context) {
   Compiler compiler = context.toolkit.compiler;
   compiler.linker = linker;
-  std::vector<Member> described;
+  std::vector<PieceSummary> described;
   described.reserve(members.inputs.size());
   for (const LinkInput& input : members.inputs) described.push_back(member_of(input));
   return {{},
+          nullptr,
           link_options(kernel.options),
           members.inputs.front().unit->names,
           kernel.options.arch(),
@@ -132,13 +118,11 @@ Unit seal_link(const Piece& kernel, Members members, const Library& linker, cons
           std::move(described)};
 }
 
-Unit seal_code(const Snapshot& snapshot, const Toolkit& toolkit, FileView& files, KeptInputs& kept,
-               Warnings& warnings) {
+Unit seal_code(const Snapshot& snapshot, const SealContext& context, Warnings& warnings) {
   const Piece& kernel = snapshot.kernel;
-  if (snapshot.is_fragment) return seal_fragment(kernel, toolkit, files);
-  if (snapshot.fragments.empty()) return seal_source(kernel, toolkit, files);
+  if (snapshot.is_fragment) return seal_fragment(kernel, context);
+  if (snapshot.fragments.empty()) return seal_source(kernel, context);
 
-  const Context context{toolkit, files, kept};
   Members members = seal_members(snapshot, context);
   const std::string& mode = kernel.options.typed.at("link_mode");
   const auto check_headers = [&](bool as_one_source) {
@@ -150,23 +134,22 @@ Unit seal_code(const Snapshot& snapshot, const Toolkit& toolkit, FileView& files
   if (mode != "source") {
     no_lto = why_lto_cannot_serve(snapshot);
     if (no_lto.empty()) {
-      if (const auto linker = find_linker(toolkit, files)) {
+      if (const auto linker = find_linker(context.toolkit, context.files())) {
         check_headers(false);
         return seal_link(kernel, std::move(members), *linker, context);
       }
-      no_lto = fmt::format("{} has no libnvJitLink.so", toolkit.library_dir);
+      no_lto = fmt::format("{} has no libnvJitLink.so", context.toolkit.library_dir);
       code = ErrorCode::Toolkit;
     }
     if (mode == "lto") throw Error(code, fmt::format("{}: cannot link by LTO: {}", kernel.source, no_lto));
   }
-  const std::vector<const Piece*> fragments(members.pieces.begin() + 1, members.pieces.end());
-  if (const std::string why = why_not_one_source(kernel, fragments); !why.empty()) {
+  if (const std::string why = why_not_one_source(members.pieces, members.inputs); !why.empty()) {
     const std::string either = no_lto.empty() ? "" : fmt::format("link by LTO, because {}, nor ", no_lto);
     throw Error(code,
                 fmt::format("{}: cannot {}compile as one source, because {}", kernel.source, either, why));
   }
-  Unit unit = seal_as_one_source(kernel, fragments, toolkit, files);
   check_headers(true);
+  Unit unit = seal_as_one_source(members.pieces, members.inputs, context);
   if (!no_lto.empty()) {
     warnings.add(Trouble::Fallback, fmt::format("{} and its fragments are compiled as one source, because {}",
                                                 kernel.label, no_lto));
@@ -176,13 +159,12 @@ Unit seal_code(const Snapshot& snapshot, const Toolkit& toolkit, FileView& files
 
 }  // namespace
 
-Unit seal(const Snapshot& snapshot, const Toolkit& toolkit, FileView& files, KeptInputs& kept,
-          Warnings& warnings) {
+Unit seal(const Snapshot& snapshot, const SealContext& context, Warnings& warnings) {
   const OptionValues& options = snapshot.kernel.options;
-  if (options.typed.at("deterministic") == "false")
-    return seal_code(snapshot, toolkit, files, kept, warnings);
-  Unit unit = seal_code(prepared_for_determinism(snapshot), toolkit, files, kept, warnings);
-  if (!snapshot.is_fragment) add_determinism(unit, snapshot, link_options(options), toolkit, files);
+  if (options.typed.at("deterministic") == "false") return seal_code(snapshot, context, warnings);
+  Unit unit = seal_code(prepared_for_determinism(snapshot), context, warnings);
+  if (!snapshot.is_fragment)
+    add_determinism(unit, snapshot, link_options(options), context.toolkit, context.files());
   return unit;
 }
 

@@ -1,18 +1,14 @@
 #pragma once
 
-#include <string>
-
-#include "core/snapshot.hpp"
-#include "core/unit.hpp"
-#include "core/warning.hpp"
-#include "seal/file_cache.hpp"
-#include "seal/kept_inputs.hpp"
-#include "seal/toolkit.hpp"
+#include "base/warning.hpp"
+#include "request/snapshot.hpp"
+#include "seal/context.hpp"
+#include "unit/unit.hpp"
 
 namespace jitcast {
 
-/// Resolves every include of `snapshot`, so that the toolchain needs nothing but the unit. Throws Error.
-Unit seal(const Snapshot& snapshot, const Toolkit& toolkit, FileView& files, KeptInputs& kept,
-          Warnings& warnings);
+/// Finds all that the build of `snapshot` reads, so that the toolchain needs nothing but the unit. Throws
+/// Error.
+Unit seal(const Snapshot& snapshot, const SealContext& context, Warnings& warnings);
 
 }  // namespace jitcast

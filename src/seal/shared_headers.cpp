@@ -7,8 +7,9 @@
 #include <set>
 
 #include "jitcast/error.hpp"
-#include "seal/linkage.hpp"
-#include "seal/scan.hpp"
+#include "source/linkage.hpp"
+#include "source/scan.hpp"
+#include "source/word_set.hpp"
 
 namespace jitcast {
 namespace {
@@ -23,19 +24,18 @@ Values macros_of(const Piece& piece, const Unit& unit) {
     macros[define.name] = fmt::format("{}\n", trim(define.parameters + ' ' + define.value));
     if (define.undefine) macros.erase(define.name);
   }
-  const SourcePtr source = scan(unit.parts.front().text);
-  const std::size_t end = source->scan.includes.empty() ? 0 : source->scan.includes.back().span.begin;
-  for (const Definition& it : source->scan.definitions) {
-    if (it.rest.begin > end) break;
+  const Scan source = scan(unit.text());
+  for (const Definition& it : source.definitions) {
+    if (it.rest.begin > source.last_include) break;
     std::string& value = macros[it.name];
-    for (const Token& token : tokens_of_line(source->text->bytes, it.rest.begin))
+    for (const Token& token : tokens_of_line(unit.text(), it.rest.begin))
       value += (token.spaced && !value.empty() ? " " : "") + token.text;
     value += it.undefine ? "#undef\n" : "\n";
   }
   return macros;
 }
 
-std::set<std::string> differing_macros_in(const Part& header, const Values& a, const Values& b) {
+std::set<std::string> differing_macros_in(const Header& header, const Values& a, const Values& b) {
   Values odd;
   std::set_symmetric_difference(a.begin(), a.end(), b.begin(), b.end(), std::inserter(odd, odd.end()));
   const std::string text = without_splices(header.text->bytes);
@@ -49,9 +49,9 @@ std::set<std::string> differing_macros_in(const Part& header, const Values& a, c
 }
 
 /// Each piece should have its own copy of such code, and LTO gives it one.
-void refuse_own_code(const Part& header, const std::set<std::string>& macros, const std::string& both) {
-  const SourcePtr source = scan(header.text);
-  if (source->scan.once.empty() && source->scan.inside_guard == 0) return;
+void refuse_own_code(const Header& header, const std::set<std::string>& macros, const std::string& both) {
+  const Scan found = scan(header.text->bytes);
+  if (!found.says_once && found.inside_guard == 0) return;
   const std::string macro = word_in_internal_code(header.text->bytes, macros);
   if (macro.empty()) return;
   throw Error(ErrorCode::Input,
@@ -71,15 +71,15 @@ std::string doubt_about_shared_headers(const std::vector<const Piece*>& pieces,
     if (!inputs[at].unit) continue;
     const Unit& unit = *inputs[at].unit;
     macros[at] = macros_of(*pieces[at], unit);
-    for (const Part& part : unit.parts) {
-      if (&part == unit.parts.data() || part.name.empty() || part.in_toolkit) continue;
-      const std::size_t first = first_includers.try_emplace(part.text->digest, at).first->second;
+    for (const Header* header : unit.witness->headers()) {
+      if (header->in_toolkit) continue;
+      const std::size_t first = first_includers.try_emplace(header->text->digest, at).first->second;
       if (first == at || macros[first] == macros[at]) continue;
-      const std::set<std::string> odd = differing_macros_in(part, macros[first], macros[at]);
+      const std::set<std::string> odd = differing_macros_in(*header, macros[first], macros[at]);
       if (odd.empty()) continue;
       const std::string both =
-          fmt::format("{} and {} both include {}", pieces[first]->label, pieces[at]->label, part.name);
-      if (as_one_source) refuse_own_code(part, odd, fmt::format("{}: {}", pieces.front()->source, both));
+          fmt::format("{} and {} both include {}", pieces[first]->label, pieces[at]->label, header->name);
+      if (as_one_source) refuse_own_code(*header, odd, fmt::format("{}: {}", pieces.front()->source, both));
       if (!doubt.empty()) continue;
       doubt = fmt::format(
           "{} but differ in {}, which it names; both may get the code of one. Use the macro outside the "

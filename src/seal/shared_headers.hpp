@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/snapshot.hpp"
-#include "core/unit.hpp"
+#include "request/snapshot.hpp"
+#include "unit/unit.hpp"
 
 namespace jitcast {
 

@@ -22,7 +22,7 @@ std::optional<Library> find_library(const std::string& folder, const std::vector
     const Located& found = files.locate(join_path(folder, name));
     if (!found.problem.empty()) throw Error(ErrorCode::Toolkit, found.problem);
     if (found.kind != NodeKind::File) continue;
-    const ObservationPtr id = files.ask(Question::BuildId, found.path);
+    const ObservationPtr id = files.ask(Aspect::BuildId, found.path);
     if (id->kind == NodeKind::Unreadable) throw Error(ErrorCode::Toolkit, id->detail);
     if (id->detail.empty()) {
       throw Error(ErrorCode::Toolkit,

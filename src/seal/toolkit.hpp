@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/unit.hpp"
 #include "seal/file_cache.hpp"
+#include "unit/unit.hpp"
 
 namespace jitcast {
 

@@ -7,10 +7,10 @@
 #include <future>
 #include <mutex>
 
-#include "core/deep_stack.hpp"
-#include "core/fork.hpp"
-#include "core/neutral_thread.hpp"
-#include "core/text.hpp"
+#include "base/deep_stack.hpp"
+#include "base/fork.hpp"
+#include "base/neutral_thread.hpp"
+#include "base/text.hpp"
 
 namespace jitcast {
 namespace {

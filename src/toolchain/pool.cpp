@@ -35,15 +35,25 @@ std::unique_ptr<Pool::Member> Pool::take_idle(const Digest& key) {
   return nullptr;
 }
 
-void Pool::employ(std::unique_ptr<Member> member, Timer& timer, const Work& work) {
+void Pool::employ(std::unique_ptr<Member> member, Timer& timer, const Replier& replier, const Work& work) {
   const auto give_back = [&] {
     if (!member->worker.is_sound()) return;
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(member));
   };
+  const auto run = [&](const worker::Order& order) {
+    std::string taint;
+    worker::Outcome outcome = checked(member->worker.run(order, timer, [&](const Question& question) {
+      if (taint.empty())
+        taint = fmt::format("the compiler asked for the header {}, which its preprocessor had not",
+                            question.spelling);
+      return replier(question);
+    }));
+    outcome.taint = std::move(taint);
+    return outcome;
+  };
   try {
-    work([&](const worker::Order& order) { return checked(member->worker.run(order, timer)); },
-         &member->header);
+    work(run, &member->header);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::Toolkit) give_back();
     throw;
@@ -51,16 +61,17 @@ void Pool::employ(std::unique_ptr<Member> member, Timer& timer, const Work& work
   give_back();
 }
 
-void Pool::lend(const Digest& key, const Environment& environment, Timer& timer, const Work& work) {
+void Pool::lend(const Digest& key, const Environment& environment, Timer& timer, const Replier& replier,
+                const Work& work) {
   while (std::unique_ptr<Member> member = take_idle(key)) {
     try {
-      return employ(std::move(member), timer, work);
+      return employ(std::move(member), timer, replier, work);
     } catch (const NoWorker&) {
       continue;
     }
   }
   try {
-    employ(std::make_unique<Member>(key, environment), timer, work);
+    employ(std::make_unique<Member>(key, environment), timer, replier, work);
   } catch (const NoWorker& why) {
     work(
         [&](const worker::Order& order) {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <mutex>
 
-#include "core/digest.hpp"
-#include "toolchain/precompiled.hpp"
+#include "base/digest.hpp"
+#include "toolchain/nvidia/precompiled.hpp"
 #include "toolchain/runner.hpp"
 #include "toolchain/worker.hpp"
 
@@ -23,7 +23,8 @@ class Pool {
 
   /// Calls `work` with a worker to itself; and again if that worker turns out to have ended while it was
   /// idle.
-  void lend(const Digest& key, const Environment& environment, Timer& timer, const Work& work);
+  void lend(const Digest& key, const Environment& environment, Timer& timer, const Replier& replier,
+            const Work& work);
 
  private:
   struct Member {
@@ -35,7 +36,7 @@ class Pool {
   };
 
   std::unique_ptr<Member> take_idle(const Digest& key);
-  void employ(std::unique_ptr<Member> member, Timer& timer, const Work& work);
+  void employ(std::unique_ptr<Member> member, Timer& timer, const Replier& replier, const Work& work);
 
   std::mutex mutex_;
   std::deque<std::unique_ptr<Member>> idle_;  ///< The last to be used comes last.

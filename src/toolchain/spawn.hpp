@@ -7,7 +7,7 @@
 
 #include <utility>
 
-#include "core/unit.hpp"
+#include "unit/unit.hpp"
 
 namespace jitcast {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/clock.hpp"
+#include "base/clock.hpp"
 #include "jitcast/error.hpp"
 
 namespace jitcast {

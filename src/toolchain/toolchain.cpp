@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 
-#include "core/encoding.hpp"
-#include "core/environment.hpp"
-#include "toolchain/compile.hpp"
-#include "toolchain/link.hpp"
+#include "base/encoding.hpp"
+#include "base/environment.hpp"
+#include "options/flags.hpp"
+#include "toolchain/nvidia/compile.hpp"
+#include "toolchain/nvidia/link.hpp"
+#include "toolchain/nvidia/replies.hpp"
 
 namespace jitcast {
 namespace {
@@ -25,46 +27,68 @@ double seconds_since_1970() {
 
 /// Equal for the runs that may share a worker.
 Digest key_of(std::string_view task, const Unit& unit, std::vector<std::string> options) {
-  std::erase_if(options, [](const std::string& it) { return it.starts_with("-D") || it.starts_with("-U"); });
+  std::erase_if(options, [](const std::string& it) { return !macro_of_word(it).empty(); });
   return digest_of(task, unit.compiler, unit.arch, unit.output, options);
+}
+
+Replier replier_for(const Unit& unit, const Finder& finder) {
+  return [&](const Question& question) {
+    const Witness& witness = finder(question);
+    return reply_to(witness.questions.size() - 1, witness, unit);
+  };
 }
 
 }  // namespace
 
-void Toolchain::compile(const Unit& unit, Timer& timer, ArtifactData& artifact) {
+Listing Toolchain::list(const Unit& unit, Depth depth, const Finder& finder, Timer& timer) {
+  const worker::Order order = listing_order(unit, depth);
+  Listing listing = Listing::Unwatched;
+  pool_.lend(key_of("list", unit, order.options), unit.compiler.environment, timer, replier_for(unit, finder),
+             [&](const Runner& run, PrecompiledHeader* header) {
+               if (header == nullptr) return;
+               ++counts_.listings;
+               listing =
+                   run(order).has_printed || depth == Depth::Compile ? Listing::Done : Listing::Unsupported;
+             });
+  return listing;
+}
+
+void Toolchain::compile(const Unit& unit, const Finder& finder, Timer& timer, ArtifactData& artifact) {
   const std::optional<Preamble> preamble = precompiles_headers_ ? Preamble::of(unit) : std::nullopt;
   const Digest key = preamble ? preamble->key : key_of("compile", unit, unit.options);
-  pool_.lend(key, unit.compiler.environment, timer, [&](const Runner& run, PrecompiledHeader* header) {
-    if (!preamble || header == nullptr) return take_compiled(unit, run(compile_order(unit)), artifact);
-    if (header->compile(unit, *preamble, run, artifact)) ++counts_.precompiled_header_uses;
-  });
+  pool_.lend(key, unit.compiler.environment, timer, replier_for(unit, finder),
+             [&](const Runner& run, PrecompiledHeader* header) {
+               if (header == nullptr) return take_compiled(unit, run(unwatched_order(unit)), artifact);
+               if (!preamble) return take_compiled(unit, run(compile_order(unit)), artifact);
+               if (header->compile(unit, *preamble, run, artifact)) ++counts_.precompiled_header_uses;
+             });
 }
 
 void Toolchain::link(const Unit& unit, Timer& timer, ArtifactData& artifact) {
-  pool_.lend(key_of("link", unit, unit.options), unit.compiler.environment, timer,
+  pool_.lend(key_of("link", unit, unit.options), unit.compiler.environment, timer, {},
              [&](const Runner& run, PrecompiledHeader*) { jitcast::link(unit, run, artifact); });
 }
 
 void Toolchain::assemble(const Unit& unit, const std::vector<std::string>& options, Timer& timer,
                          ArtifactData& artifact) {
-  pool_.lend(key_of("assemble", unit, options), unit.compiler.environment, timer,
+  pool_.lend(key_of("assemble", unit, options), unit.compiler.environment, timer, {},
              [&](const Runner& run, PrecompiledHeader*) { jitcast::assemble(unit, options, run, artifact); });
 }
 
 ArtifactData Toolchain::compile_own(const Unit& unit, Timer& timer) {
   ArtifactData artifact;
-  compile(unit, timer, artifact);
+  compile(unit, {}, timer, artifact);
   return artifact;
 }
 
-ArtifactData Toolchain::build(const Unit& unit, Timer& timer) {
+ArtifactData Toolchain::build(const Unit& unit, const Finder& finder, Timer& timer) {
   ArtifactData artifact{unit.fingerprint(), unit.label, unit.arch, unit.output, {}, {}, {}, {}};
   artifact.provenance = {host_name(), -1, seconds_since_1970(), 0, user_name(), variable("SLURM_JOB_ID")};
   const Clock::time_point start = Clock::now();
   std::atomic<std::uint64_t>& runs = unit.is_link() ? counts_.links : counts_.compiles;
   ++runs;
   try {
-    unit.is_link() ? link(unit, timer, artifact) : compile(unit, timer, artifact);
+    unit.is_link() ? link(unit, timer, artifact) : compile(unit, finder, timer, artifact);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::Toolkit) --runs;  // A tool that cannot be loaded has not run.
     throw;

@@ -3,10 +3,11 @@
 #include <atomic>
 #include <cstdint>
 
-#include "core/artifact_data.hpp"
-#include "core/unit.hpp"
+#include "toolchain/listing.hpp"
 #include "toolchain/pool.hpp"
 #include "toolchain/timer.hpp"
+#include "unit/artifact_data.hpp"
+#include "unit/unit.hpp"
 
 namespace jitcast {
 
@@ -18,13 +19,16 @@ class Toolchain {
   struct Counts {
     std::atomic<std::uint64_t> compiles = 0;
     std::atomic<std::uint64_t> links = 0;
+    std::atomic<std::uint64_t> listings = 0;
     std::atomic<std::uint64_t> precompiled_header_uses = 0;
   };
 
   explicit Toolchain(bool precompiles_headers) : precompiles_headers_(precompiles_headers) {}
 
-  /// Compiles or links `unit`.
-  ArtifactData build(const Unit& unit, Timer& timer);
+  /// Has the compiler put all its questions about `unit`, which has no witness yet, to `finder`.
+  Listing list(const Unit& unit, Depth depth, const Finder& finder, Timer& timer);
+  /// Compiles or links `unit`. If the compiler needs `finder`, the artifact has a mismatch.
+  ArtifactData build(const Unit& unit, const Finder& finder, Timer& timer);
   /// For code of jitcast's own, which is not counted.
   ArtifactData compile_own(const Unit& unit, Timer& timer);
   /// Turns the whole program in `artifact`, which is PTX, into a cubin for the architecture of `unit`.
@@ -34,7 +38,7 @@ class Toolchain {
   [[nodiscard]] const Counts& counts() const { return counts_; }
 
  private:
-  void compile(const Unit& unit, Timer& timer, ArtifactData& artifact);
+  void compile(const Unit& unit, const Finder& finder, Timer& timer, ArtifactData& artifact);
   void link(const Unit& unit, Timer& timer, ArtifactData& artifact);
 
   bool precompiles_headers_;

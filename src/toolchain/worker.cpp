@@ -8,7 +8,7 @@
 
 #include <cstring>
 
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 #include "worker/line.hpp"
 
 namespace jitcast {
@@ -86,17 +86,23 @@ void Worker::explain_its_end(bool had_begun) {
                                              printed.empty() ? "" : "\n", printed));
 }
 
-worker::Outcome Worker::run(const worker::Order& order, Timer& timer) {
+worker::Outcome Worker::run(const worker::Order& order, Timer& timer, const Replier& replier) {
   is_sound_ = false;
   remarks_.clear();
   const worker::Line line{sockets_.orders.number(), [&](short event) { wait(event, timer); }};
-  const bool is_sent = line.send(encode(mask_of_cpus(), order));
+  bool is_sent = line.send(encode(mask_of_cpus(), order));
   const bool has_begun = line.receive().has_value();
-  const std::optional<std::string> reply = is_sent && has_begun ? line.receive() : std::nullopt;
-  if (!reply) explain_its_end(has_begun);
-  is_sound_ = true;
-  is_new_ = false;
-  return decode<worker::Outcome>(*reply);
+  for (;; timer.check()) {
+    const std::optional<std::string> message = is_sent && has_begun ? line.receive() : std::nullopt;
+    if (!message) explain_its_end(has_begun);
+    const std::string_view rest = std::string_view(*message).substr(sizeof(worker::Subject));
+    if (decode<worker::Subject>(*message) == worker::Subject::Outcome) {
+      is_sound_ = true;
+      is_new_ = false;
+      return decode<worker::Outcome>(rest);
+    }
+    is_sent = line.send(encode(replier(decode<Question>(rest))));
+  }
 }
 
 }  // namespace jitcast

@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "toolchain/runner.hpp"
 #include "toolchain/spawn.hpp"
 #include "toolchain/timer.hpp"
 #include "worker/order.hpp"
@@ -24,7 +25,7 @@ class Worker {
   ~Worker();
 
   /// On the CPUs that this thread may use. Throws NoWorker; or an Error if the worker dies or the time is up.
-  worker::Outcome run(const worker::Order& order, Timer& timer);
+  worker::Outcome run(const worker::Order& order, Timer& timer, const Replier& replier);
   /// False once `run` has thrown.
   [[nodiscard]] bool is_sound() const { return is_sound_; }
 

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "core/elf_notes.hpp"
+#include "base/elf_notes.hpp"
 #include "jitcast/error.hpp"
 
 namespace jitcast::worker {

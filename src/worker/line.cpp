@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 
 namespace jitcast::worker {
 namespace {

@@ -3,9 +3,10 @@
 // Messages between a host and a worker.
 //
 // A worker starts with two sockets. On its standard input, the host sends a mask of CPUs and an Order. The
-// worker sends an empty message as soon as it sees that coming, and then the Outcome. Its standard output and
-// error carry whatever the tools print and, last of all, a NUL and the wait status with which they ended. The
-// host ends the worker by shutting that second socket down.
+// worker sends an empty message as soon as it sees that coming. Then it sends any number of Questions, each
+// of which gets a Reply, and the Outcome. Its standard output and error carry whatever the tools print and,
+// last of all, a NUL and the wait status with which they ended. The host ends the worker by shutting that
+// second socket down.
 
 #include <functional>
 #include <optional>
@@ -13,6 +14,9 @@
 #include <string_view>
 
 namespace jitcast::worker {
+
+/// The first byte of a message from the worker.
+enum class Subject : char { Question, Outcome };
 
 /// One end of a socket. Each call is false, or empty, if the other end is gone.
 struct Line {

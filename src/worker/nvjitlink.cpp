@@ -1,6 +1,6 @@
 #include "worker/nvjitlink.hpp"
 
-#include "core/image.hpp"
+#include "source/image.hpp"
 #include "worker/library.hpp"
 
 namespace jitcast::worker {

@@ -9,6 +9,7 @@
 
 #include "jitcast/error.hpp"
 #include "jitcast/request.hpp"
+#include "unit/question.hpp"
 
 namespace jitcast::worker {
 
@@ -29,15 +30,17 @@ struct Order {
   std::string builtins;  ///< The compiler's second library.
   std::vector<std::string> options;
   Output output{};
-  std::vector<Input> inputs{};  ///< For the compiler: the source, and then its headers.
+  std::vector<Input> inputs{};  ///< For the compiler: the source, and then any headers in memory.
   std::vector<std::string> names{};
   bool wants_ptx = false;  ///< Beside the output.
   /// After a run that succeeds, the worker opens this file for later runs, and waits longer for those.
   std::string file_to_keep{};
+  std::vector<Reply> replies{};  ///< To the compiler's questions. The worker asks the host any others.
+  bool is_listing = false;       ///< The compiler is told to print what it has read, which nobody needs.
 
   static auto fields(auto& self) {
     return std::tie(self.tool, self.library, self.builtins, self.options, self.output, self.inputs,
-                    self.names, self.wants_ptx, self.file_to_keep);
+                    self.names, self.wants_ptx, self.file_to_keep, self.replies, self.is_listing);
   }
 };
 
@@ -57,12 +60,13 @@ struct Outcome {
   std::string kept_file{};  ///< A path to `file_to_keep` that holds in this worker, even after its removal.
   ErrorCode code{};         ///< With `problem`, why the tool could not be run at all.
   std::string problem{};
-  std::string taint{};  ///< Why the result must not be archived.
+  bool has_printed = false;  ///< In a listing.
+  std::string taint{};       ///< Why the result must not be archived. The host sets it.
 
   static auto fields(auto& self) {
     return std::tie(self.status, self.status_name, self.steps, self.log, self.error_log, self.image, self.ptx,
                     self.lowered_names, self.architectures, self.build_id, self.builtins_build_id,
-                    self.kept_file, self.code, self.problem, self.taint);
+                    self.kept_file, self.code, self.problem, self.has_printed);
   }
 };
 

@@ -7,9 +7,10 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <cstdio>
 
-#include "core/deep_stack.hpp"
-#include "core/encoding.hpp"
+#include "base/deep_stack.hpp"
+#include "base/encoding.hpp"
 #include "worker/line.hpp"
 #include "worker/order.hpp"
 #include "worker/watch.hpp"
@@ -39,24 +40,72 @@ std::optional<Order> take_order(const Line& line) {
   return order;
 }
 
+/// While this lives, what goes to the standard output is only counted. NVRTC may close that stream.
+class Silence {
+ public:
+  Silence() : loud_(stdout), silent_(::fopencookie(this, "w", {nullptr, count, nullptr, close})) {
+    if (silent_ != nullptr) stdout = silent_;
+  }
+  Silence(const Silence&) = delete;
+  Silence& operator=(const Silence&) = delete;
+  ~Silence() {
+    if (silent_ != nullptr) std::fclose(silent_);
+  }
+
+  [[nodiscard]] bool has_swallowed() const {
+    std::fflush(stdout);
+    return bytes_ > 0;
+  }
+
+ private:
+  static ssize_t count(void* self, const char*, std::size_t size) {
+    static_cast<Silence*>(self)->bytes_ += size;
+    return static_cast<ssize_t>(size);
+  }
+
+  static int close(void* self) {
+    stdout = static_cast<Silence*>(self)->loud_;
+    static_cast<Silence*>(self)->silent_ = nullptr;
+    return 0;
+  }
+
+  std::size_t bytes_ = 0;
+  std::FILE* loud_;
+  std::FILE* silent_;
+};
+
+Reply ask(const Line& line, const Question& question) {
+  const std::optional<std::string> reply =
+      line.send(encode(Subject::Question, question)) ? line.receive() : std::nullopt;
+  if (!reply) ::_exit(1);
+  return decode<Reply>(*reply);
+}
+
+Outcome carry_out_watched(Order& order, const Line& line) {
+  if (order.tool != Tool::Compiler) return carry_out(order);
+  View view(order.inputs.at(0).name, std::move(order.replies), std::bind_front(ask, line));
+  const Watch watch(view);
+  if (!order.is_listing) return carry_out(order);
+  Silence silence;
+  Outcome outcome = carry_out(order);
+  outcome.has_printed = silence.has_swallowed();
+  return outcome;
+}
+
 void take_orders() {
   const Line line{STDIN_FILENO, [](short event) { is_ready(event); }};
   bool has_file = false;
   for (auto idle = -1ms; is_ready(POLLIN, idle) && line.send({}); idle = has_file ? IdleWithFile : Idle) {
-    const std::optional<Order> order = take_order(line);
+    std::optional<Order> order = take_order(line);
     if (!order) return;
-    Outcome outcome = carry_out(*order);
-    for (const std::string& file : take_files_read()) {
-      if (file != order->file_to_keep)
-        outcome.taint = "the compiler read " + file + ", which jitcast's search for its headers had missed";
-    }
+    Outcome outcome = carry_out_watched(*order, line);
     if (outcome.status == 0 && !order->file_to_keep.empty()) {
       if (const int file = ::open(order->file_to_keep.c_str(), O_RDONLY); file >= 0) {
         outcome.kept_file = "/proc/self/fd/" + std::to_string(file);
         has_file = true;
       }
     }
-    if (!line.send(encode(outcome))) return;
+    if (!line.send(encode(Subject::Outcome, outcome))) return;
   }
 }
 

@@ -1,44 +1,69 @@
-// NVRTC reads headers with fopen. The program defines that, so the tools' calls come here first.
+// NVRTC meets its headers through fopen and stat alone, which a test holds it to. The program defines them,
+// and watched.list exports them, so the compiler's calls come here first.
 
 #include "worker/watch.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 
-#include <mutex>
-#include <string_view>
-#include <utility>
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+
+// Not from <cstdio>, which may make the name fopen mean fopen64.
+extern "C" void* memory_as_file(const void* bytes, std::size_t size, const char* mode) __asm__("fmemopen");
 
 namespace jitcast::worker {
 namespace {
 
-std::mutex mutex;
-std::vector<std::string> files_read;
+std::atomic<View*> watched;
 
-void* open_and_note(const char* function, const char* path, const char* mode) {
-  void* file =
-      reinterpret_cast<void* (*)(const char*, const char*)>(::dlsym(RTLD_NEXT, function))(path, mode);
-  if (file == nullptr || mode[0] != 'r') return file;
-  const std::string_view name = path;
-  if (name.starts_with("/proc/") || name.starts_with("/sys/") || name == "/dev/urandom") return file;
-  const std::lock_guard lock(mutex);
-  files_read.emplace_back(name);
-  return file;
+void* open_file(const char* function, const char* path, const char* mode) {
+  View* view = watched;
+  const auto file = view != nullptr && std::strcmp(mode, "r") == 0 ? view->open(path) : std::nullopt;
+  if (!file)
+    return reinterpret_cast<void* (*)(const char*, const char*)>(::dlsym(RTLD_NEXT, function))(path, mode);
+  if (!file->text.empty()) return memory_as_file(file->text.data(), file->text.size(), mode);
+  errno = ENOENT;
+  return nullptr;
+}
+
+int stat_file(const char* path, struct stat* status) {
+  View* view = watched;
+  const auto file = view != nullptr ? view->stat(path) : std::nullopt;
+  if (!file) return ::fstatat(AT_FDCWD, path, status, 0);
+  if (file->text.empty()) {
+    errno = ENOENT;
+    return -1;
+  }
+  *status = {};
+  status->st_dev = status->st_nlink = 1;
+  status->st_ino = file->inode;
+  status->st_mode = S_IFREG | S_IRUSR;
+  status->st_size = static_cast<off_t>(file->text.size());
+  return 0;
 }
 
 }  // namespace
 
-// By their symbols, because <cstdio> may make one of these names mean the other.
+// NOLINTBEGIN(misc-use-internal-linkage)
+// By their symbols, because the system's headers rename some of these. __xstat is the stat of glibc before
+// 2.33, for which NVRTC is built.
 [[gnu::visibility("default")]] void* watched_open(const char* path, const char* mode) __asm__("fopen");
 [[gnu::visibility("default")]] void* watched_open_64(const char* path, const char* mode) __asm__("fopen64");
+[[gnu::visibility("default")]] int watched_stat(const char* path, struct stat* status) __asm__("stat");
+[[gnu::visibility("default")]] int watched_old_stat(int, const char* path,
+                                                    struct stat* status) __asm__("__xstat");
 
-// NOLINTBEGIN(misc-use-internal-linkage)
-void* watched_open(const char* path, const char* mode) { return open_and_note("fopen", path, mode); }
-void* watched_open_64(const char* path, const char* mode) { return open_and_note("fopen64", path, mode); }
+void* watched_open(const char* path, const char* mode) { return open_file("fopen", path, mode); }
+void* watched_open_64(const char* path, const char* mode) { return open_file("fopen64", path, mode); }
+int watched_stat(const char* path, struct stat* status) { return stat_file(path, status); }
+int watched_old_stat(int, const char* path, struct stat* status) { return stat_file(path, status); }
 // NOLINTEND(misc-use-internal-linkage)
 
-std::vector<std::string> take_files_read() {
-  const std::lock_guard lock(mutex);
-  return std::exchange(files_read, {});
-}
+Watch::Watch(View& view) { watched = &view; }
+
+Watch::~Watch() { watched = nullptr; }
 
 }  // namespace jitcast::worker

@@ -1,12 +1,16 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "worker/view.hpp"
 
 namespace jitcast::worker {
 
-/// The files that the tools have opened to read since the last call, but for those of the kernel's own
-/// filesystems, such as /proc. Thread-safe.
-std::vector<std::string> take_files_read();
+/// While this lives, the compiler's file calls go to a view. There is at most one.
+class Watch {
+ public:
+  explicit Watch(View& view);
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+  ~Watch();
+};
 
 }  // namespace jitcast::worker

@@ -3,11 +3,11 @@
 #include <random>
 #include <regex>
 
-#include "core/cubin.hpp"
-#include "core/environment.hpp"
+#include "base/environment.hpp"
 #include "support/paths.hpp"
 #include "support/program.hpp"
 #include "support/samples.hpp"
+#include "unit/cubin.hpp"
 
 namespace jitcast::test {
 namespace {

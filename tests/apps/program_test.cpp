@@ -1,5 +1,5 @@
-#include "core/file.hpp"
-#include "core/json.hpp"
+#include "base/file.hpp"
+#include "base/json.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
 #include "support/paths.hpp"
@@ -199,7 +199,7 @@ TEST_F(Program, ShowNamesAPreIncludeAsItWasGiven) {
 
 TEST_F(Program, PrefixMustNameOneKernel) {
   const std::string fingerprint = compile_flux();
-  const fs::path file = files_in("the archive").at(0);
+  const fs::path file = entry_in("the archive");
   fs::copy(file, file.parent_path() / (fingerprint + "." + nonce() + ".h5"));
   EXPECT_EQ(json_of(jitcast({"ls", "--json"})).size(), 1U);
   EXPECT_EQ(jitcast({"show", fingerprint.substr(0, 2)}).status, 0);
@@ -212,7 +212,7 @@ TEST_F(Program, PrefixMustNameOneKernel) {
 
 TEST_F(Program, DamageIsReportedAndNeverExtracted) {
   const std::string fingerprint = compile_flux();
-  fs::resize_file(files_in("the archive").at(0), 1000);
+  fs::resize_file(entry_in("the archive"), 1000);
   for (const Words& command :
        {Words{"ls"}, Words{"show", fingerprint}, Words{"extract", fingerprint, "-o", "out"}}) {
     const Ran ran = jitcast(command);

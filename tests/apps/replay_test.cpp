@@ -6,7 +6,7 @@
 #include <csignal>
 #include <set>
 
-#include "cache/cpus.hpp"
+#include "base/cpus.hpp"
 #include "support/child.hpp"
 #include "support/paths.hpp"
 #include "support/program.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/json.hpp"
+#include "base/json.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
 #include "support/paths.hpp"
@@ -52,7 +52,7 @@ TEST_F(Upkeep, PackChangesNothingThatTheOtherCommandsShow) {
   EXPECT_EQ(view(), before);
   const Json stats = json_of({"stats"});
   EXPECT_EQ((Json{stats["kernels"], stats["packs"], stats["loose_files"], stats["bytes"]}),
-            (Json{3, 1, 0, fs::file_size(files_in(archive).at(0))}));
+            (Json{3, 1, 0, fs::file_size(entry_in(archive))}));
   EXPECT_EQ(json_of({"warm", manifest(3)})["compiled"], 0);
 }
 

@@ -4,8 +4,8 @@
 
 #include <thread>
 
-#include "config/config.hpp"
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
+#include "options/config.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
 #include "support/samples.hpp"
@@ -22,7 +22,7 @@ class Entries : public WithArchive {
   fs::path publish() {
     fs::remove_all(dir / "archive");
     fingerprint = get_anew(storing(1)).artifact().fingerprint();
-    return files_in(dir / "archive").at(0);
+    return entry_in(dir / "archive");
   }
 
   void expect_recompiled(const std::string& why) {
@@ -96,7 +96,7 @@ TEST_F(Entries, BitFlippedEntryIsRecompiled) {
 
 TEST_F(Entries, EntryUnderAnotherKernelsNameIsRecompiled) {
   get_anew(storing(2));
-  const std::string other = read(files_in(dir / "archive").at(0));
+  const std::string other = read(entry_in(dir / "archive"));
   write(publish(), other);
   expect_recompiled("is damaged: it holds");
 }

@@ -2,13 +2,13 @@
 // out by libhdf5, and the rest by jitcast.
 
 #include "archive/names.hpp"
-#include "core/encoding.hpp"
-#include "core/json.hpp"
+#include "archive/upkeep/uses.hpp"
+#include "base/encoding.hpp"
+#include "base/json.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
 #include "support/paths.hpp"
 #include "support/samples.hpp"
-#include "upkeep/uses.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -58,8 +58,8 @@ TEST_F(FormatOne, OpensWholeBeforeAndAfterUpkeep) {
           Json::parse(run({built("jitcast"), "show", fingerprint, "--json", "--archive", archive}).out);
       EXPECT_EQ(shown["lowered_names"]["store<int>"], "_Z5storeIiEvPT_");
     }
-    upkeep::Tour tour(folder);
-    EXPECT_EQ(read_uses(tour).days,
+    upkeep::Walk walk(folder);
+    EXPECT_EQ(read_uses(walk).days,
               (LastUse{{Digest::from_hex("bd692ae9e75bfb3b80dab275acf8e259").value(), 20812}}));
     EXPECT_EQ(collect_in(archive).totals.kernels, Images.size());
   }

@@ -1,12 +1,12 @@
 #include "archive/pack.hpp"
 
 #include "archive/names.hpp"
-#include "core/encoding.hpp"
+#include "archive/upkeep/pack_writer.hpp"
+#include "base/encoding.hpp"
 #include "support/command.hpp"
 #include "support/faults.hpp"
 #include "support/kernels.hpp"
 #include "support/samples.hpp"
-#include "upkeep/pack_writer.hpp"
 
 namespace jitcast::test {
 namespace {

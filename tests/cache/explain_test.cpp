@@ -1,8 +1,8 @@
 // Each kind of change that makes a miss, and the words that a job logs for it.
 
-#include "core/request_data.hpp"
-#include "core/typed.hpp"
-#include "core/words.hpp"
+#include "options/flags.hpp"
+#include "options/option_table.hpp"
+#include "request/request_data.hpp"
 #include "support/fragments.hpp"
 #include "support/paths.hpp"
 #include "support/samples.hpp"
@@ -188,7 +188,7 @@ TEST_F(Explaining, AnotherFileOfTheSameNameIsNotTheNearest) {
 
 TEST_F(Explaining, NamesADamagedEntry) {
   get_anew(request());
-  flip_bit(files_in(settings().archive).front(), 2000);
+  flip_bit(entry_in(settings().archive), 2000);
   EXPECT_THAT(said_for(request()), HasSubstr("fail their checksum"));
 }
 

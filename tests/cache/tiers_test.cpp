@@ -55,7 +55,7 @@ TEST_F(Tiered, SiteHitIsCopiedToTheNodeAlone) {
 
 TEST_F(Tiered, LocalHitCostsTheSharedArchiveOneCallAndCountsAsUseThere) {
   get(1);
-  backdate(files_in(dir / "archive").at(0), 24h * 100);
+  backdate(entry_in(dir / "archive"), 24h * 100);
   get(1);
   {
     const ScopedFault counting({.path = dir / "archive", .at = -1});
@@ -67,7 +67,7 @@ TEST_F(Tiered, LocalHitCostsTheSharedArchiveOneCallAndCountsAsUseThere) {
 
 TEST_F(Tiered, DamagedLocalCopyIsReplacedFromTheSharedArchive) {
   get(1);
-  flip_bit(files_in(dir / "local").at(0), 1500);
+  flip_bit(entry_in(dir / "local"), 1500);
   for (int job = 0; job < 2; ++job) EXPECT_EQ(get(1).origin(), Origin::Archive);
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("is damaged")));
 }

@@ -4,7 +4,7 @@
 
 #include <type_traits>
 
-#include "driver/driver.hpp"
+#include "cuda/driver.hpp"
 
 namespace jitcast {
 namespace {

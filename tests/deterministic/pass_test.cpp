@@ -1,10 +1,10 @@
 // What needs no launch: refusals, and what is said and stored about a kernel.
 
-#include "core/artifact_data.hpp"
 #include "deterministic/ptx.hpp"
 #include "support/fragments.hpp"
 #include "support/paths.hpp"
 #include "support/program.hpp"
+#include "unit/artifact_data.hpp"
 
 namespace jitcast::test {
 namespace {

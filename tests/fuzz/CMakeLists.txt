@@ -14,8 +14,8 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 set(sources
   archive/entry.cpp archive/folder.cpp archive/format.cpp archive/hdf5_layout.cpp archive/names.cpp archive/pack.cpp
   archive/use.cpp archive/user_block.cpp
-  core/artifact.cpp core/digest.cpp core/environment.cpp core/file.cpp core/text.cpp core/word_set.cpp
-  seal/expand.cpp seal/lexer.cpp seal/macros.cpp seal/probes.cpp seal/scan.cpp)
+  unit/artifact.cpp base/digest.cpp base/environment.cpp base/file.cpp base/text.cpp source/word_set.cpp
+  source/lexer.cpp source/scan.cpp)
 list(TRANSFORM sources PREPEND ../../src/)
 add_library(readers STATIC ${sources})
 target_include_directories(readers PUBLIC ../../include ../../src)

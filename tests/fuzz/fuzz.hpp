@@ -6,7 +6,7 @@
 #include <string>
 
 #include "archive/user_block.hpp"
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 
 namespace jitcast::fuzz {
 

@@ -1,32 +1,26 @@
-// The include scanner, with the expansion of macros that name headers.
+// The look at a text's directives.
 
-#include "seal/scan.hpp"
+#include "source/scan.hpp"
 
+#include "base/text.hpp"
 #include "fuzz.hpp"
-#include "seal/expand.hpp"
-#include "seal/probes.hpp"
+#include "jitcast/error.hpp"
 
 namespace jitcast::fuzz {
 
 void try_input(std::string bytes) try {
-  const SourcePtr source = scan(make_text(normalize_text(std::move(bytes), "input")));
-  const std::string& text = source->text->bytes;
+  const std::string text = normalize_text(std::move(bytes), "input");
   const auto require_inside = [&](const Span& span) {
     require(span.begin <= span.end && span.end <= text.size());
   };
-  Macros macros;
-  macros.add(*source, DefinedIn::UserFile);
-  for (const Include& include : source->scan.includes) {
-    require_inside(include.span);
-    if (include.header) continue;
-    for (const Expansion& it : expand(tokens_of_line(text, include.operand), macros).all) header_names_in(it);
+  const Scan found = scan(text);
+  for (const Definition& it : found.definitions) require_inside(it.rest);
+  for (const Condition& it : found.conditions) require_inside(it.span);
+  for (const Span& line : code_lines(text)) {
+    require_inside(line);
+    for (const Token& token : tokens_of_line(text, line.begin)) require_inside(token.span);
   }
-  for (const Span& line : source->scan.once) require_inside(line);
-  for (const Span& line : code_lines(text)) require_inside(line);
-  require(source->scan.inside_guard <= text.size());
-  for (const ProbingLine& line : ProbeFinder(macros).find(*source, false)) {
-    for (const Probe& probe : line.probes) require_inside(probe.operand.value_or(Span{}));
-  }
+  require(found.inside_guard <= text.size());
 } catch (const Error&) {
   return;
 }

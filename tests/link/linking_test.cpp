@@ -157,6 +157,27 @@ TEST_P(Joining, EachPieceHasItsOwnSearchForHeaders) {
   EXPECT_EQ(stored_value(get_anew(Request(request).output(Output::Ptx))), 4321);
 }
 
+TEST_P(Joining, HeaderThatOnlyOnePieceHasIsFoundOnlyThereOrIsRefused) {
+  write(dir / "own/v.h", "");
+  const auto probing = [](const std::string& name) {
+    return returning(name, "FOUND",
+                     "#if __has_include(<v.h>)\n#define FOUND 2\n#else\n#define FOUND 1\n#endif");
+  };
+  const auto with = [&](const std::string& owner) {
+    Fragment a = probing("a");
+    Fragment b = probing("b");
+    (owner == "a" ? a : b).include_dir(dir / "own");
+    return get_anew(
+        calling("f").link(returning("f", "a() * 10 + b()", "__device__ int a(), b();")).link(a).link(b));
+  };
+  EXPECT_EQ(stored_value(with("a")), 21);
+  if (GetParam() == LinkMode::Lto) {
+    EXPECT_EQ(stored_value(with("b")), 12);
+  } else {
+    EXPECT_THAT(error_of(with("b")), HasSubstr("a looks for the header v.h in vain, and b has it"));
+  }
+}
+
 TEST_P(Joining, EditToAFragmentOrItsHeaderMisses) {
   const fs::path source = write(dir / "f.cu", "#include \"v.h\"\n__device__ int f() { return V; }");
   const Request request = calling("f").link(Fragment::from_file(source));

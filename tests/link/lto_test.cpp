@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cache/engine.hpp"
+#include "cache/miss.hpp"
 #include "support/fragments.hpp"
 #include "support/paths.hpp"
 
@@ -110,18 +111,19 @@ TEST_F(Lto, KeptKernelIsSealedAgainAfterARefreshOrAFailure) {
 TEST_F(Lto, LinkIsNotArchivedIfTheLinkerOrACompilerWasNotTheHashedOne) {
   Engine engine(Config::load(settings()));
   Unit unit = *engine.resolve_and_seal(RequestData::of(one)).unit;
-  for (LinkInput& input : unit.inputs) input.artifact = engine.build(*input.unit, -1).artifact;
-  EXPECT_EQ(engine.build(unit, -1).artifact->mismatch, "");
+  for (LinkInput& input : unit.inputs) input.artifact = engine.builder.build(*input.unit, -1).artifact;
+  EXPECT_EQ(engine.builder.build(unit, -1).artifact->mismatch, "");
   Unit other_linker = unit;
   other_linker.compiler.linker.build_id = "0123";
   EXPECT_NE(other_linker.fingerprint(), unit.fingerprint());
   Unit foreign = *unit.inputs.back().unit;
   foreign.compiler.nvrtc.build_id = "0123";
-  unit.inputs.back().artifact = engine.build(foreign, -1).artifact;
+  unit.inputs.back().artifact = engine.builder.build(foreign, -1).artifact;
   for (const Unit& it : {unit, other_linker}) {
     Warnings troubles;
-    const Answer built = engine.build(it, -1);
-    engine.publish(it, built, troubles);
+    const Answer built = engine.builder.build(it, -1);
+    const Wanted wanted{it.fingerprint(), std::make_shared<const Unit>(it)};
+    Miss(engine.store, wanted).publish(built, troubles);
     EXPECT_EQ(stored_value(built.result()), 1);
   }
   EXPECT_THAT(files_in(dir / "archive"), testing::IsEmpty());

@@ -1,5 +1,5 @@
-#include "core/snapshot.hpp"
-#include "driver/driver.hpp"
+#include "cuda/driver.hpp"
+#include "request/snapshot.hpp"
 #include "support/fragments.hpp"
 
 namespace jitcast::test {

@@ -1,8 +1,8 @@
 #include "manifest/manifest.hpp"
 
-#include "core/encoding.hpp"
-#include "core/snapshot.hpp"
-#include "driver/driver.hpp"
+#include "base/encoding.hpp"
+#include "cuda/driver.hpp"
+#include "request/snapshot.hpp"
 #include "support/kernels.hpp"
 
 namespace jitcast::test {

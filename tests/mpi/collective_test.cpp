@@ -115,6 +115,24 @@ TEST_F(Collective, CompileErrorReachesThoseWhoAskedAndTheFixCompiles) {
   EXPECT_EQ(stored_value(cache.get_all({broken})[0]), 2);
 }
 
+TEST_F(Collective, OneRunOfThePreprocessorServesEveryRanksVariantAndTheNextJob) {
+  const ScopedVariable log("JITCAST_TEST_NVRTC_LISTINGS", write_once(dir / "listings", "").c_str());
+  Settings counting = settings();
+  counting.toolkit = CountingToolkit;
+  write_once(dir / "v.h", "#define VALUE (100 + OWN)\n");
+  const Request request = from_file(write_once(dir / "k.cu", "#include \"v.h\"\n" + StoresValue))
+                              .output(Output::Ptx)
+                              .define("OWN", rank % 4);
+  for (const Origin origin : {Origin::Compiled, Origin::Archive}) {
+    const Result result = mpi::Cache(MPI_COMM_WORLD, counting).get_all({request})[0];
+    EXPECT_EQ(stored_value(result), 100 + rank % 4);
+    EXPECT_TRUE(result.ok() && result.origin() == origin);
+    barrier();
+    EXPECT_EQ(nvrtc_runs_in(dir / "listings").size(), 1U);
+  }
+  EXPECT_EQ(files_in(dir / "archive/lists").size(), 1U);
+}
+
 TEST_F(Collective, FailureLeavesOtherFilesAsFirstRead) {
   const Request request =
       from_file(write_once(dir / "k.cu", "#define VALUE 1\n" + StoresValue)).output(Output::Ptx);

@@ -44,9 +44,12 @@ TEST(Shares, KeepToTheLimitAndTheToolkits) {
   const Digest b{0, 2};
   const auto plan = [](const std::vector<Digest>& toolkits, unsigned limit,
                        const std::vector<Digest>& needed) {
+    Unit empty;
+    empty.plan.sources.push_back({"k.cu", make_text("")});
+    empty.witness = std::make_shared<const Witness>();
     std::vector<Wanted> units;
     units.reserve(needed.size());
-    for (const Digest& toolkit : needed) units.push_back({{}, std::make_shared<const Unit>(), toolkit});
+    for (const Digest& toolkit : needed) units.push_back({{}, std::make_shared<const Unit>(empty), toolkit});
     std::string text;
     for (const auto& [rank, share] : plan_shares(toolkits, limit, units))
       text += fmt::format("rank {}: {} on {}; ", rank, share.units.size(), share.threads);

@@ -3,7 +3,7 @@
 #include <bit>
 #include <random>
 
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 #include "mpi/ranks.hpp"
 
 namespace jitcast::test {

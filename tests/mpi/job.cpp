@@ -5,7 +5,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/digest.hpp"
+#include "base/digest.hpp"
 #include "jitcast/mpi.hpp"
 #include "manifest/manifest.hpp"
 

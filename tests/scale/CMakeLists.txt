@@ -15,7 +15,7 @@ target_link_libraries(scale_smpi INTERFACE jitcast_internal PkgConfig::jitcast_s
 
 get_target_property(sources jitcast_mpi_objects SOURCES)
 list(FILTER sources INCLUDE REGEX "^mpi/")
-list(REMOVE_ITEM sources mpi/cache.cpp mpi/merge.cpp mpi/workshop.cpp)
+list(REMOVE_ITEM sources mpi/build_threads.cpp mpi/merge.cpp)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_library(scale_collective OBJECT ${sources})
 set_target_properties(scale_collective PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -24,7 +24,7 @@ target_link_libraries(scale_collective PRIVATE scale_smpi test_main)
 target_precompile_headers(scale_collective REUSE_FROM test_main)
 
 add_executable(jitcast-scale
-  all_reduce.cpp host.cpp main.cpp meter.cpp mpi_calls.cpp rank.cpp workload.cpp workshop.cpp)
+  all_reduce.cpp build_threads.cpp host.cpp main.cpp meter.cpp mpi_calls.cpp rank.cpp workload.cpp)
 target_compile_options(jitcast-scale PRIVATE -O1)
 target_compile_definitions(jitcast-scale PRIVATE JITCAST_PLATFORM="${CMAKE_CURRENT_SOURCE_DIR}/platform.xml")
 target_link_libraries(jitcast-scale PRIVATE scale_collective scale_smpi jitcast_static)

@@ -5,7 +5,7 @@
 
 #include <ctime>
 
-#include "core/clock.hpp"
+#include "base/clock.hpp"
 #include "mpi/mounts.hpp"
 
 namespace jitcast::scale {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/digest.hpp"
+#include "base/digest.hpp"
 #include "meter.hpp"
 #include "workload.hpp"
 

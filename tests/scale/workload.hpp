@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/unit.hpp"
 #include "jitcast/request.hpp"
+#include "unit/unit.hpp"
 
 namespace jitcast::scale {
 

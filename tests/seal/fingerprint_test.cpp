@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <set>
 
-#include "config/config.hpp"
+#include "options/config.hpp"
 #include "seal/toolkit.hpp"
 #include "support/kernels.hpp"
 #include "support/paths.hpp"

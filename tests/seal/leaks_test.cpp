@@ -1,4 +1,4 @@
-// The compiler must see nothing but the unit. Where that cannot be arranged, the request must fail.
+// The compiler must see nothing but the unit, and the unit must hold all that it asks for.
 
 #include <fmt/format.h>
 #include <sys/fsuid.h>
@@ -17,8 +17,10 @@ class Seal : public WithArchive {
     Engine engine(Config::load(settings()));
     const Sealed sealed = engine.resolve_and_seal(RequestData::of(request.output(Output::Ptx)));
     change();
-    return (sealed.unit ? engine.build(*sealed.unit, -1) : sealed.failure).result();
+    return (sealed.unit ? engine.builder.build(*sealed.unit, -1) : sealed.failure).result();
   }
+
+  int value_of(Request request) { return stored_value(get_anew(request.output(Output::Ptx))); }
 
   const std::string absolute = '"' + (dir / "v.h").native() + '"';
   const std::string by_version =
@@ -43,7 +45,7 @@ TEST_F(Seal, AbsolutePathThatAppearsLaterIsNotRead) {
         from_text(fmt::format("\n#include {}\n{}", include, StoresValue)).define("NAME", absolute);
     const std::string error =
         error_of(compile_after(request, [&] { write(dir / "v.h", "#define VALUE 2\n"); }));
-    EXPECT_THAT(error, testing::AllOf(HasSubstr("k.cu(2)"), HasSubstr("cannot find the header")));
+    EXPECT_THAT(error, testing::AllOf(HasSubstr("k.cu(2)"), HasSubstr("cannot open source file")));
   }
 }
 
@@ -54,80 +56,113 @@ TEST_F(Seal, AbsolutePathThatAppearsLaterIsNotProbed) {
   EXPECT_EQ(stored_value(compile_after(request, [&] { write(dir / "v.h", ""); })), 1);
 }
 
-TEST_F(Seal, AbsolutePathThatWasNotForeseenFailsTheCompile) {
-  write(dir / "v-201703L-h", "#define VALUE 1\n");
-  Request request = from_text("#define STR(x) #x\n#define XSTR(x) STR(x)\n#include XSTR(" +
-                              dir.path().native() + "/v-__cplusplus-h)\n" + StoresValue);
-  EXPECT_THAT(error_of(get_anew(request)), testing::AllOf(HasSubstr("k.cu(3)"), HasSubstr("may_include")));
-  EXPECT_EQ(stored_value(get_anew(request.may_include((dir / "v-201703L-h").native()).output(Output::Ptx))),
-            1);
-}
-
-TEST_F(Seal, ProbeThatCannotBeExpandedIsRefusedUntilItsHeadersAreDeclared) {
-  Request request = from_file(write(
+TEST_F(Seal, NameMadeFromTheCompilersOwnMacrosNeedsNoDeclaration) {
+  const Request probing = from_file(write(
       dir / "k.cu",
       by_version + "#if __has_include(NAME)\n#include NAME\n#else\n#define VALUE 1\n#endif\n" + StoresValue));
-  EXPECT_THAT(error_of(get_anew(request)),
-              HasSubstr("k.cu:4: cannot tell which header __has_include asks for"));
-  request.may_include("v-201703L-h").output(Output::Ptx);
-  EXPECT_EQ(stored_value(get_anew(request)), 1);
-  write(dir / "v-201703L-h", "#define VALUE 2\n");
-  EXPECT_EQ(stored_value(get_anew(request)), 2);
+  const Request absolute_name =
+      from_text(by_version + "#include XSTR(" + dir.path().native() + "/v-__cplusplus-h)\n" + StoresValue);
+  EXPECT_EQ(value_of(probing), 1);
+  for (const int value : {2, 3}) {
+    write(dir / "v-201703L-h", fmt::format("#define VALUE {}\n", value));
+    EXPECT_EQ(value_of(probing), value);
+    EXPECT_EQ(value_of(absolute_name), value);
+  }
+  EXPECT_EQ(get_anew(Request(probing).may_include("v-201703L-h").output(Output::Ptx)).origin(),
+            Origin::Archive);
 }
 
-TEST_F(Seal, ProbeThatNeedsTwoAnswersIsRefused) {
+TEST_F(Seal, ProbeInAMacroGetsEachFilesOwnAnswer) {
   write(dir / "a/v.h", "");
-  for (const char* header : {"a/asks.h", "b/asks.h"}) write(dir / header, "#if FOUND\n#endif\n");
-  const Request request = from_file(write(
-      dir / "k.cu", "#define FOUND __has_include(\"v.h\")\n#include \"a/asks.h\"\n#include \"b/asks.h\"\n"));
-  EXPECT_THAT(error_of(get_anew(request)), HasSubstr("b/asks.h:1: macros ask __has_include for \"v.h\""));
+  for (const std::string name : {"a", "b"})
+    write(dir / name / "asks.h",
+          "constexpr int " + name + " =\n#if FOUND\n2;\n#else\n1;\n#endif\n");
+  EXPECT_EQ(value_of(from_file(write(dir / "k.cu",
+                                     "#define FOUND __has_include(\"v.h\")\n#include \"a/asks.h\"\n#include "
+                                     "\"b/asks.h\"\n#define VALUE a * 10 + b\n" +
+                                         StoresValue))),
+            21);
 }
 
-TEST_F(Seal, HiddenProbeOfAMissingAbsolutePathIsRefused) {
-  EXPECT_THAT(
-      error_of(get_anew(from_text("#define FOUND __has_include(" + absolute + ")\n#if FOUND\n#endif\n"))),
-      HasSubstr("cannot be hidden from NVRTC"));
+TEST_F(Seal, ProbeInTheCodeIsNeverStale) {
+  const Request request = from_text("#define VALUE 1 + __has_include(" + absolute + ")\n" + StoresValue);
+  EXPECT_EQ(value_of(request), 1);
+  write(dir / "v.h", "");
+  EXPECT_EQ(value_of(request), 2);
+  EXPECT_THAT(warnings, testing::IsEmpty());
 }
 
-TEST_F(Seal, NameThatMeansTwoFilesAtOnePlaceIsAnError) {
-  write(dir / "src/v.h", "");
-  write(dir / "inc/v.h", "");
-  const fs::path source =
-      write(dir / "src/k.cu", "#ifdef X\n#define N <v.h>\n#else\n#define N \"v.h\"\n#endif\n#include N\n");
-  EXPECT_THAT(error_of(get_anew(from_file(source).include_dir(dir / "inc"))),
-              HasSubstr("name both \"v.h\" and <v.h>"));
+TEST_F(Seal, IncludeBehindWhatLooksLikeACommentIsNeverStale) {
+  const Request request =
+      from_text("#if __has_include(<a/*b>)\n#endif\n#include " + absolute + "\n/* */\n" + StoresValue);
+  for (const int value : {1, 2}) {
+    write(dir / "v.h", fmt::format("#define VALUE {}\n", value));
+    EXPECT_EQ(value_of(request), value);
+  }
+  EXPECT_EQ(get_anew(Request(request).output(Output::Ptx)).origin(), Origin::Archive);
+  EXPECT_THAT(warnings, testing::IsEmpty());
+}
+
+TEST_F(Seal, MacroMayNameEitherOfTwoFilesAtOnePlace) {
+  write(dir / "src/v.h", "#define VALUE 1");
+  write(dir / "inc/v.h", "#define VALUE 2");
+  const Request request =
+      from_file(
+          write(dir / "src/k.cu",
+                "#ifdef X\n#define N <v.h>\n#else\n#define N \"v.h\"\n#endif\n#include N\n" + StoresValue))
+          .include_dir(dir / "inc");
+  EXPECT_EQ(value_of(request), 1);
+  EXPECT_EQ(value_of(Request(request).define("X")), 2);
 }
 
 TEST_F(Seal, SourceNeverStandsInForAHeaderOfItsName) {
   write(dir / "sub/h.h", "#include NAME\n");
   write(dir / "sub/k.cu", "#define VALUE 2\n");
   const fs::path source =
-      write(dir / "k.cu", "#ifndef AGAIN\n#define AGAIN\n#include NAME\n#include \"sub/h.h\"\n#endif\n");
-  EXPECT_THAT(error_of(get_anew(from_file(source).define("NAME", "\"k.cu\""))),
-              HasSubstr("the header that macros name here"));
+      write(dir / "k.cu",
+            "#ifndef AGAIN\n#define AGAIN\n#include NAME\n#include \"sub/h.h\"\n" + StoresValue + "#endif\n");
+  EXPECT_EQ(value_of(from_file(source).define("NAME", "\"k.cu\"")), 2);
 }
 
-TEST_F(Seal, TrigraphIsRefusedWhereItWouldWork) {
-  write(dir / "v.h", "#define VALUE 1\n");
-  EXPECT_THAT(error_of(get_anew(from_text("?\?=include " + absolute).option("--std=c++14"))),
-              HasSubstr("k.cu:1: a trigraph"));
+TEST_F(Seal, IncludeSpelledWithATrigraphIsNeverStale) {
+  for (const int value : {1, 2}) {
+    write(dir / "v.h", fmt::format("#define VALUE {}\n", value));
+    EXPECT_EQ(value_of(from_text("?\?=include " + absolute + "\n" + StoresValue).option("--std=c++14")),
+              value);
+  }
+}
+
+TEST_F(Seal, FilesKeepTheirNames) {
+  write(dir / "inc/lib/a.h", "// A guard.\n#ifndef A\n#define A\n#include \"../lib/b.h\"\n#endif\n");
+  write(dir / "inc/lib/b.h", "#warning here\nconstexpr char b[] = __FILE__;\n");
+  Request request =
+      from_file(write(dir / "k.cu",
+                      "#include <lib/a.h>\n#define VALUE sizeof b * 100 + sizeof __FILE__\n" + StoresValue))
+          .include_dir(dir / "inc");
+  EXPECT_EQ(value_of(request), sizeof "lib/b.h" * 100 + sizeof "k.cu");
+  EXPECT_THAT(get_anew(request).artifact().log(), testing::StartsWith("lib/b.h(1): warning"));
+  write(dir / "inc/lib/a.h", "#if 1 +\n#endif\n");
+  EXPECT_THAT(error_of(get_anew(request)),
+              testing::AllOf(HasSubstr("\nlib/a.h(1): error"), HasSubstr("compilation of \"k.cu\"")));
 }
 
 TEST_F(Seal, WorkingDirectoryIsNotSearched) {
   write(dir / "v.h", "#define VALUE 1\n");
   const ScopedFolder inside(dir.path());
   EXPECT_THAT(error_of(get_anew(from_text("#include \"v.h\"\n"))),
-              HasSubstr("cannot find the header \"v.h\""));
+              HasSubstr("cannot open source file \"v.h\""));
 }
 
-TEST_F(Seal, MacrosThatExplodeAreRefused) {
-  std::string text = "#define A0 x\n";
+TEST_F(Seal, MacrosThatExplodeAreStoppedByTheTimeLimit) {
+  std::string text = "#define A0 +0\n";
   for (int level = 1; level <= 40; ++level) {
     const std::string below = " A" + std::to_string(level - 1);
     text.append("#define A").append(std::to_string(level)).append(below).append(below).append("\n");
   }
-  EXPECT_THAT(error_of(get_anew(from_text(text + "#if __has_include(A40)\n#endif\n"))),
-              HasSubstr("cannot tell which header"));
+  Settings limited = settings();
+  limited.compile_timeout = std::chrono::milliseconds(300);
+  EXPECT_THAT(error_of(Cache(limited).get_all({from_text(text + "#if A40\n#include <a.h>\n#endif\n")})[0]),
+              HasSubstr("k.cu: was stopped"));
 }
 
 TEST_F(Seal, BadFileIsAnErrorOnlyWhereItIsUsed) {
@@ -158,7 +193,7 @@ TEST_F(Seal, FolderThatMayNotBeEnteredIsPassedOver) {
   setfsuid(static_cast<uid_t>(user));
   fs::permissions(dir / "barred", fs::perms::owner_all);
   ASSERT_TRUE(found.unit) << found.failure.message;
-  EXPECT_EQ(stored_value(engine.build(*found.unit, -1).result()), 2);
+  EXPECT_EQ(stored_value(engine.builder.build(*found.unit, -1).result()), 2);
   EXPECT_THAT(source.failure.message, HasSubstr("Permission denied"));
 }
 

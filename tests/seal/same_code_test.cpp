@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <random>
-
 #include "direct.hpp"
 #include "manifest/manifest.hpp"
 #include "support/kernels.hpp"
@@ -239,41 +237,22 @@ constexpr int VALUE = __has_include("yes.h");
                       .define("ABSOLUTE", "\"/no/such.h\""));
 }
 
-TEST_F(SameCode, RandomTreesOfHeaders) {
-  const std::vector<std::string> folders{"src", "src/sub", "one", "one/sub", "two"};
-  const std::vector<std::string> prefixes{"", "", "sub/", "../", "./", "../one/"};
-  for (unsigned seed = 0; seed < 25; ++seed) {
-    SCOPED_TRACE(seed);
-    std::mt19937 random(seed);
-    const fs::path root = dir / std::to_string(seed);
-    const auto uses = [&](unsigned level) {
-      std::string text;
-      for (int use = 0; use < 3; ++use) {
-        const std::string path = fmt::format("{}h{}.h", prefixes[random() % prefixes.size()], level);
-        const std::string name = random() % 2 == 0 ? '"' + path + '"' : '<' + path + '>';
-        const std::vector<std::string> forms{name, "SAME(" + name + ")", "XSTR(" + path + ")"};
-        text += fmt::format("#if __has_include({0})\n#include {0}\n#endif\n", forms[random() % forms.size()]);
-      }
-      return text;
-    };
-    for (const std::string& folder : folders) fs::create_directories(root / folder);
-    for (unsigned level = 0; level < 3; ++level) {
-      fs::path last;
-      for (const std::string& folder : folders) {
-        const fs::path path = root / folder / fmt::format("h{}.h", level);
-        const auto kind = random() % 5;
-        const std::string once = kind == 1 ? "#pragma once\n" : "";
-        if (kind == 0 && !last.empty()) fs::create_symlink(last, path);
-        if (kind >= 1 && kind <= 3)
-          last = write(path, fmt::format("{}v = v * 31 + {};\n{}", once, random(), uses(level + 1)));
-      }
-    }
-    write(root / "src/k.cu",
-          "#define SAME(x) x\n#define STR(x) #x\n#define XSTR(x) STR(x)\n"
-          "extern \"C\" __global__ void k(unsigned* p) {\nunsigned v = 0;\n" +
-              uses(0) + "*p = v;\n}\n");
-    expect_same(from_file(root / "src/k.cu").include_dir(root / "one").include_dir(root / "two"));
-  }
+TEST_F(SameCode, HeaderThatIteratesOverItselfByArithmeticInMacros) {
+  // As Boost's file iteration does. Following every branch of it would never end.
+  std::string steps;
+  for (int step = 1; step <= 40; ++step)
+    steps += fmt::format("#if LAST >= {0}\n#undef STEP\n#define STEP {0}\n#include BODY\n#endif\n", step);
+  write(dir / "src/steps.h", steps);
+  write(dir / "src/lib/sum.h",
+        "#ifndef STEP\n#define BODY \"lib/sum.h\"\nconstexpr int VALUE = 0\n#include "
+        "\"../steps.h\"\n;\n#else\n+ STEP\n#endif\n");
+  expect_value(55, source("#include \"lib/sum.h\"").define("LAST", 10));
+}
+
+TEST_F(SameCode, HeaderInAFolderIncludesItselfByItsName) {
+  write(dir / "src/sub/h.h",
+        "#ifndef AGAIN\n#define AGAIN\n#include __FILE__\n#else\n#define VALUE 9\n#endif\n");
+  expect_value(9, source("#include \"sub/h.h\""));
 }
 
 }  // namespace

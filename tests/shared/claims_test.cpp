@@ -6,11 +6,11 @@
 #include <numeric>
 #include <thread>
 
-#include "core/encoding.hpp"
+#include "archive/upkeep/auto_pack.hpp"
+#include "base/encoding.hpp"
 #include "shared/fixture.hpp"
 #include "support/faults.hpp"
 #include "support/sweep.hpp"
-#include "upkeep/unasked.hpp"
 
 namespace jitcast::test {
 namespace {

@@ -5,21 +5,21 @@
 #include <cstring>
 
 #include "archive/names.hpp"
+#include "archive/upkeep/packing.hpp"
+#include "archive/upkeep/verify.hpp"
 #include "archive/use.hpp"
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 #include "shared/fixture.hpp"
 #include "support/sweep.hpp"
-#include "upkeep/packing.hpp"
-#include "upkeep/verify.hpp"
 
 namespace jitcast::test {
 namespace {
 
-using Upkeep = std::function<void(upkeep::Tour&)>;
+using Upkeep = std::function<void(upkeep::Walk&)>;
 
-void pack(upkeep::Tour& tour) { upkeep::pack(tour); }
-void collect(upkeep::Tour& tour) { upkeep::collect(tour, {.older_than = 24h * 30}, 1ms); }
-void repair(upkeep::Tour& tour) { upkeep::verify(tour, true); }
+void pack(upkeep::Walk& walk) { upkeep::pack(walk); }
+void collect(upkeep::Walk& walk) { upkeep::collect(walk, {.older_than = 24h * 30}, 1ms); }
+void repair(upkeep::Walk& walk) { upkeep::verify(walk, true); }
 
 class Faults : public SharedArchive {
  protected:
@@ -76,8 +76,8 @@ class Faults : public SharedArchive {
 
   void run_upkeep(const Upkeep& action, int client) {
     const Folder folder(archive(client));
-    upkeep::Tour tour(folder);
-    action(tour);
+    upkeep::Walk walk(folder);
+    action(walk);
   }
 
   void expect_upkeep_lost_nothing() {

@@ -5,9 +5,9 @@
 #include <random>
 #include <thread>
 
-#include "core/clock.hpp"
-#include "core/encoding.hpp"
-#include "core/environment.hpp"
+#include "base/clock.hpp"
+#include "base/encoding.hpp"
+#include "base/environment.hpp"
 #include "shared/fixture.hpp"
 
 namespace jitcast::test {

@@ -7,12 +7,12 @@
 #include <csignal>
 
 #include "archive/names.hpp"
+#include "archive/upkeep/auto_pack.hpp"
+#include "archive/upkeep/packing.hpp"
 #include "shared/fixture.hpp"
 #include "support/command.hpp"
 #include "support/faults.hpp"
 #include "support/paths.hpp"
-#include "upkeep/packing.hpp"
-#include "upkeep/unasked.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -114,9 +114,9 @@ TEST_F(Users, PackThatHidesKernelsFromOthersIsReported) {
   EXPECT_EQ(as(0, 022, [&] { publish_samples(archive(), 0, 2); }), 0);
   const auto pack = [&] {
     const Folder folder(archive());
-    upkeep::Tour tour(folder);
-    upkeep::pack(tour);
-    EXPECT_THAT(messages_of(tour), ElementsAre(HasSubstr("fewer users can read")));
+    upkeep::Walk walk(folder);
+    upkeep::pack(walk);
+    EXPECT_THAT(messages_of(walk), ElementsAre(HasSubstr("fewer users can read")));
   };
   EXPECT_EQ(as(0, 077, pack), 0);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/json.hpp"
+#include "base/json.hpp"
 #include "support/command.hpp"
 #include "support/kernels.hpp"
 #include "support/paths.hpp"

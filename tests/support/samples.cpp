@@ -5,9 +5,9 @@
 #include <gtest/gtest.h>
 
 #include "archive/names.hpp"
-#include "core/encoding.hpp"
-#include "upkeep/packing.hpp"
-#include "upkeep/verify.hpp"
+#include "archive/upkeep/packing.hpp"
+#include "archive/upkeep/verify.hpp"
+#include "base/encoding.hpp"
 
 namespace jitcast::test {
 
@@ -53,17 +53,17 @@ std::set<int> samples_in(const fs::path& archive, int end) {
   return found;
 }
 
-std::vector<std::string> messages_of(const upkeep::Tour& tour) {
+std::vector<std::string> messages_of(const upkeep::Walk& walk) {
   std::vector<std::string> messages;
-  for (const upkeep::Finding& finding : tour.findings()) messages.push_back(finding.message);
+  for (const upkeep::Finding& finding : walk.findings()) messages.push_back(finding.message);
   return messages;
 }
 
 std::vector<fs::path> pack_up(const fs::path& archive) {
   const Folder folder(archive);
-  upkeep::Tour tour(folder);
-  upkeep::pack(tour);
-  EXPECT_THAT(messages_of(tour), testing::IsEmpty());
+  upkeep::Walk walk(folder);
+  upkeep::pack(walk);
+  EXPECT_THAT(messages_of(walk), testing::IsEmpty());
   std::vector<fs::path> packs;
   for (const std::string& name : folder.list(PackFolder)) {
     if (is_pack_name(name)) packs.push_back(archive / PackFolder / name);
@@ -73,17 +73,17 @@ std::vector<fs::path> pack_up(const fs::path& archive) {
 
 upkeep::Collected collect_in(const fs::path& archive, const upkeep::Limits& limits) {
   const Folder folder(archive);
-  upkeep::Tour tour(folder);
-  upkeep::Collected collected = collect(tour, limits, std::chrono::milliseconds(100));
-  EXPECT_THAT(messages_of(tour), testing::IsEmpty());
+  upkeep::Walk walk(folder);
+  upkeep::Collected collected = collect(walk, limits, std::chrono::milliseconds(100));
+  EXPECT_THAT(messages_of(walk), testing::IsEmpty());
   return collected;
 }
 
 std::vector<std::string> problems_in(const fs::path& archive, bool repair) {
   const Folder folder(archive);
-  upkeep::Tour tour(folder);
-  verify(tour, repair);
-  return messages_of(tour);
+  upkeep::Walk walk(folder);
+  verify(walk, repair);
+  return messages_of(walk);
 }
 
 void backdate(const fs::path& file, std::chrono::hours age) {

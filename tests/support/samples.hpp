@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "archive/archive.hpp"
+#include "archive/upkeep/gc.hpp"
 #include "support/scratch.hpp"
-#include "upkeep/gc.hpp"
 
 namespace jitcast::test {
 
@@ -29,7 +29,7 @@ std::vector<fs::path> pack_up(const fs::path& archive);
 upkeep::Collected collect_in(const fs::path& archive, const upkeep::Limits& limits = {});
 /// The messages of `verify`.
 std::vector<std::string> problems_in(const fs::path& archive, bool repair = false);
-std::vector<std::string> messages_of(const upkeep::Tour& tour);
+std::vector<std::string> messages_of(const upkeep::Walk& walk);
 
 /// Sets when it was last written. A file that is gone stays so.
 void backdate(const fs::path& file, std::chrono::hours age);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/file.hpp"
+#include "base/file.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -42,6 +42,12 @@ std::vector<fs::path> files_in(const fs::path& folder) {
   }
   std::sort(files.begin(), files.end());
   return files;
+}
+
+fs::path entry_in(const fs::path& archive) {
+  std::vector<fs::path> files = files_in(archive);
+  std::erase_if(files, [](const fs::path& it) { return it.extension() != ".h5"; });
+  return files.at(0);
 }
 
 Scratch::Scratch(const fs::path& parent) : folder_(fs::canonical(parent) / ("jitcast " + nonce())) {

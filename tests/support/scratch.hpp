@@ -14,6 +14,8 @@ fs::path write(const fs::path& path, std::string_view text);
 std::string read(const fs::path& path);
 /// In order, at any depth. Empty if the folder is missing.
 std::vector<fs::path> files_in(const fs::path& folder);
+/// The first of those that is an entry or a pack.
+fs::path entry_in(const fs::path& archive);
 
 /// A temporary folder. Its name has a space, so that every test tries that.
 class Scratch {

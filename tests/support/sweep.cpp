@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/environment.hpp"
+#include "base/environment.hpp"
 
 namespace jitcast::test {
 namespace {

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "cache/engine.hpp"
+#include "cache/miss.hpp"
 #include "support/fragments.hpp"
 #include "support/kernels.hpp"
 #include "support/workers.hpp"
@@ -79,10 +80,11 @@ TEST_F(Compile, CompilerThatIsNotTheHashedOnePublishesNothing) {
     const Fingerprint honest = unit.fingerprint();
     (unit.compiler.*library).build_id = "0123";  // As if the file had been replaced after it was hashed.
     EXPECT_NE(unit.fingerprint(), honest);
-    const Answer built = engine.build(unit, -1);
+    const Answer built = engine.builder.build(unit, -1);
     Warnings troubles;
-    engine.publish(unit, built, troubles);
-    engine.reporter().warn(troubles);
+    const Wanted wanted{unit.fingerprint(), std::make_shared<const Unit>(unit)};
+    Miss(engine.store, wanted).publish(built, troubles);
+    engine.reporter.warn(troubles);
     EXPECT_EQ(stored_value(built.result()), 1);
   }
   EXPECT_THAT(files_in(dir / "archive"), testing::IsEmpty());

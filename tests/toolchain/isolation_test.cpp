@@ -103,20 +103,6 @@ TEST_F(Isolation, KernelAfterEachOptionIsThatOfAFreshProcess) {
   }
 }
 
-TEST_F(Isolation, HeaderThatTheScanMissesIsNeverServedStale) {
-  const fs::path header = write(dir / "value.h", "#define VALUE 1");
-  const Request request = from_text("#if __has_include(<a/*b>)\n#endif\n#include \"" + header.native() +
-                                    "\"\n/* */\n" + StoresValue)
-                              .output(Output::Ptx);
-  Cache cache(settings());
-  EXPECT_EQ(stored_value(cache.get(request)), 1);
-  EXPECT_THAT(warnings, ElementsAre(HasSubstr("the compiler read " + header.native())));
-  write(header, "#define VALUE 2");
-  EXPECT_EQ(stored_value(get_anew(request)), 2);
-  cache.refresh();
-  EXPECT_EQ(stored_value(cache.get(request)), 2);
-}
-
 TEST_F(Isolation, CompilerRunsInOneWorkerThatEndsWithTheCache) {
   {
     Cache cache(settings());
@@ -268,6 +254,13 @@ TEST_F(Isolation, WithNoWorkerTheHostCompilesAndArchivesNothing) {
                                .output(Output::Ptx)
                                .link(Fragment::from_source("f.cu", "__device__ int f() { return 3; }"));
     EXPECT_EQ(stored_value(cache.get(linked)), 3);
+    const Request including =
+        from_file(write(dir / "k.cu", "#include \"v.h\"\n" + StoresValue)).output(Output::Ptx);
+    for (const int value : {6, 7}) {
+      write(dir / "v.h", "#define VALUE " + std::to_string(value));
+      cache.refresh();
+      EXPECT_EQ(stored_value(cache.get(including)), value);
+    }
     EXPECT_EQ(stored_value(cache.get(storing(4).option("--restrict"))), 4);
     EXPECT_THAT(error_of(cache.get_all({storing(5)})[0]), HasSubstr("the --restrict of an earlier kernel"));
     EXPECT_THAT(warnings, ElementsAre(AllOf(HasSubstr("is not archived"), HasSubstr("Permission denied"))));

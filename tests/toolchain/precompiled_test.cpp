@@ -1,6 +1,6 @@
 #include "cache/engine.hpp"
 #include "support/kernels.hpp"
-#include "toolchain/preamble.hpp"
+#include "toolchain/nvidia/preamble.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -13,7 +13,7 @@ class Precompiling : public WithArchive {
   int stored(const Request& request) {
     return stored_value(engine.get(Request(request).output(Output::Ptx)));
   }
-  [[nodiscard]] std::uint64_t uses() const { return engine.toolchain().counts().precompiled_header_uses; }
+  [[nodiscard]] std::uint64_t uses() const { return engine.builder.counts().precompiled_header_uses; }
 
   std::optional<Preamble> preamble_of(const Request& request) {
     return Preamble::of(*engine.resolve_and_seal(RequestData::of(request)).unit);
@@ -108,7 +108,7 @@ TEST_F(Precompiling, SourceThatCannotBeSplitIsLeftAlone) {
   EXPECT_TRUE(preamble_of(from_text("\n  // Fine.\n" + Heavy)));
   for (const std::string& text :
        {"#define A\n" + Heavy, "#if 1\n" + Heavy + "#endif\n", "// \\\nint x;\n" + Heavy,
-        "/* */ int x;\n" + Heavy, Heavy + "#if 0\n#include __FILE__\n#endif\n", StoresValue})
+        "/* */ int x;\n" + Heavy, Heavy + "#ifndef A\n#define A\n#include __FILE__\n#endif\n", StoresValue})
     EXPECT_FALSE(preamble_of(from_text(text))) << text;
   EXPECT_FALSE(preamble_of(from_text(Heavy).header("a.h", "").option("--pre-include=a.h")));
 }

@@ -1,4 +1,4 @@
-#include "upkeep/gc.hpp"
+#include "archive/upkeep/gc.hpp"
 
 #include <fmt/format.h>
 
@@ -7,13 +7,13 @@
 #include <thread>
 
 #include "archive/claims.hpp"
+#include "archive/upkeep/packing.hpp"
 #include "archive/use.hpp"
-#include "core/encoding.hpp"
+#include "base/encoding.hpp"
 #include "support/child.hpp"
 #include "support/faults.hpp"
 #include "support/kernels.hpp"
 #include "support/samples.hpp"
-#include "upkeep/packing.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -43,7 +43,7 @@ class Gc : public WithArchive {
 
   fs::path archive = dir / "archive";
   Folder folder{archive};
-  upkeep::Tour tour{folder};
+  upkeep::Walk walk{folder};
 };
 
 TEST_F(Gc, AgeAndUseSurvivePacking) {
@@ -114,7 +114,7 @@ TEST_F(Gc, DryRunNamesTheSameKernelsAndChangesNothing) {
   backdate_all(24h * 100);
   publish_samples(archive, 5, 8);
   const std::vector<fs::path> before = files_in(archive);
-  const upkeep::Collected planned = collect(tour, Month, 1ms, true);
+  const upkeep::Collected planned = collect(walk, Month, 1ms, true);
   EXPECT_EQ(files_in(archive), before);
   EXPECT_EQ(planned.debris_bytes, 6U);
   EXPECT_THAT(planned.kernels, SizeIs(5));
@@ -159,7 +159,7 @@ TEST_F(Gc, FilesOfALiveWriterWithASlowClockStay) {
       backdate(growing, 24h);
     }
   });
-  EXPECT_EQ(collect(tour, {}, 1s).debris_files, 0U);
+  EXPECT_EQ(collect(walk, {}, 1s).debris_files, 0U);
 }
 
 TEST_F(Gc, UpkeepTouchesNoForeignOrNewerFile) {
@@ -181,12 +181,12 @@ TEST_F(Gc, UpkeepTouchesNoForeignOrNewerFile) {
   const std::vector<fs::path> before = files_in(archive);
 
   publish_sample(archive, 2);
-  upkeep::pack(tour);
+  upkeep::pack(walk);
   EXPECT_THAT(problems_in(archive, true),
               testing::UnorderedElementsAre(HasSubstr("has format 2"), HasSubstr("has format 2"),
                                             HasSubstr("is a link")));
-  EXPECT_THAT(collect(tour, {.max_size = 0}, 1ms).kernels, ElementsAre(digest_of(2)));
-  EXPECT_THAT(messages_of(tour), SizeIs(3));
+  EXPECT_THAT(collect(walk, {.max_size = 0}, 1ms).kernels, ElementsAre(digest_of(2)));
+  EXPECT_THAT(messages_of(walk), SizeIs(3));
   EXPECT_EQ(files_in(archive), before);
 }
 
@@ -198,12 +198,12 @@ TEST_F(Gc, ClosedRecordHoldsBackTheAgeLimitWhileItIsRecent) {
     backdate(record, 24h * 30);
     const ScopedFault closed(
         {.path = is_newer ? "none" : record, .error = EACCES, .lasting = true, .call = "open"});
-    upkeep::Tour held_back(folder);
+    upkeep::Walk held_back(folder);
     EXPECT_THAT(collect(held_back, {20'000, Month.older_than}, 1ms).kernels, ElementsAre(digest_of(0)));
     EXPECT_THAT(messages_of(held_back),
                 ElementsAre(HasSubstr("no kernel is removed for its age"), HasSubstr(record)));
     backdate(record, 24h * 32);
-    EXPECT_THAT(collect(tour, Month, 1ms).kernels, ElementsAre(digest_of(1)));
+    EXPECT_THAT(collect(walk, Month, 1ms).kernels, ElementsAre(digest_of(1)));
     EXPECT_TRUE(fs::exists(record));
   }
 }
@@ -212,8 +212,8 @@ TEST_F(Gc, NoKernelGoesWhileReadingItsUseFails) {
   publish_sample(archive, 0);
   const ScopedFault failing(
       {.path = write_use(encode_use({})), .error = EIO, .lasting = true, .call = "open"});
-  EXPECT_THAT(collect(tour, {.max_size = 100}, 1ms).kernels, IsEmpty());
-  EXPECT_THAT(messages_of(tour), ElementsAre(HasSubstr("no kernel is removed"), HasSubstr("Input/output")));
+  EXPECT_THAT(collect(walk, {.max_size = 100}, 1ms).kernels, IsEmpty());
+  EXPECT_THAT(messages_of(walk), ElementsAre(HasSubstr("no kernel is removed"), HasSubstr("Input/output")));
 }
 
 TEST_F(Gc, OnAFullDiskFreesWhatItCanAndSaysWhatItNeeds) {
@@ -222,8 +222,8 @@ TEST_F(Gc, OnAFullDiskFreesWhatItCanAndSaysWhatItNeeds) {
   pack_up(archive);
   backdate(publish_sample(archive, 2), 24h * 100);
   const ScopedFault full({.path = ".tmp", .error = EDQUOT, .lasting = true, .call = "pwrite"});
-  EXPECT_THAT(collect(tour, Month, 1ms).kernels, ElementsAre(digest_of(2)));
-  EXPECT_THAT(messages_of(tour), ElementsAre(HasSubstr("the new pack needs 2.")));
+  EXPECT_THAT(collect(walk, Month, 1ms).kernels, ElementsAre(digest_of(2)));
+  EXPECT_THAT(messages_of(walk), ElementsAre(HasSubstr("the new pack needs 2.")));
   EXPECT_THAT(collect_in(archive, {.max_size = 0}).kernels, SizeIs(2));
   EXPECT_THAT(files_in(archive), IsEmpty());
 }

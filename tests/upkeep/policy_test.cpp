@@ -1,4 +1,4 @@
-#include "upkeep/policy.hpp"
+#include "archive/upkeep/policy.hpp"
 
 #include <gmock/gmock.h>
 

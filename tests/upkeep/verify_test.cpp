@@ -1,10 +1,10 @@
-#include "upkeep/verify.hpp"
+#include "archive/upkeep/verify.hpp"
 
-#include "core/encoding.hpp"
+#include "archive/upkeep/packing.hpp"
+#include "base/encoding.hpp"
 #include "support/faults.hpp"
 #include "support/kernels.hpp"
 #include "support/samples.hpp"
-#include "upkeep/packing.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -52,9 +52,9 @@ TEST_F(Verify, ChangesNothingUnlessToldToRepair) {
 TEST_F(Verify, PackLeavesDamagedFilesToIt) {
   make_damage();
   const Folder folder(archive);
-  upkeep::Tour tour(folder);
-  upkeep::pack(tour);
-  EXPECT_THAT(messages_of(tour), SizeIs(2));
+  upkeep::Walk walk(folder);
+  upkeep::pack(walk);
+  EXPECT_THAT(messages_of(walk), SizeIs(2));
   EXPECT_THAT(problems_in(archive), SizeIs(2));
   EXPECT_EQ(samples_in(archive, 5), (std::set{0, 2, 4}));
 }
@@ -64,11 +64,11 @@ TEST_F(Verify, PackAndGcCopyNoPartOfADamagedPack) {
   const fs::path pack = pack_up(archive).at(0);
   flip_bit(pack, read(pack).rfind("about"));
   const Folder folder(archive);
-  upkeep::Tour tour(folder);
-  collect(tour, {.max_size = fs::file_size(pack)}, {});
+  upkeep::Walk walk(folder);
+  collect(walk, {.max_size = fs::file_size(pack)}, {});
   EXPECT_THAT(files_in(archive), ElementsAre(pack));
   publish_samples(archive, 10, 12);
-  EXPECT_EQ(upkeep::pack(tour).kernels, 2U);
+  EXPECT_EQ(upkeep::pack(walk).kernels, 2U);
 }
 
 TEST_F(Verify, PackThatGrewIsRepairedWhole) {

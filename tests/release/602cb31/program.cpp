@@ -121,7 +121,7 @@ void use_settings(const std::filesystem::path& own) {
   expect(explanations == 1 && warnings > 0 && done == 1 && exists(own / "recording/manifest.toml"));
   expect(has(artifact, ".ftz") && artifact.output() == Output::Ptx && artifact.arch() == "sm_90");
   expect(artifact.lowered_name("k<2>") == "_Z1kILi2EEvPf" && artifact.log().empty());
-  const Provenance made = artifact.provenance();
+  const Provenance& made = artifact.provenance();
   expect(!made.host.empty() && made.rank == -1 && made.started > 1e9 && made.seconds > 0);
   expect(!made.user.empty() && made.job == "42");
 }
@@ -164,7 +164,7 @@ void link_and_launch(Cache& cache, int ranks) {
   auto* sums = std::bit_cast<double*>(variable.address);
   cuda::ExactSums held;
   held.hold(sums, 1);
-  held.hold(std::bit_cast<float*>(sums + 1), 1);
+  held.hold(reinterpret_cast<float*>(sums + 1), 1);
   const cuda::Launch shape{.grid = {1, 2, 1},
                            .block = 3,
                            .shared_bytes = 0,

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <vector>
+
+#include "archive/upkeep/policy.hpp"
+#include "archive/upkeep/survey.hpp"
+
+namespace jitcast::upkeep {
+
+struct Collected {
+  std::vector<Fingerprint> kernels;  ///< That were removed, the least recently used first.
+  std::uint64_t kernel_bytes = 0;
+  std::uint64_t debris_files = 0;
+  std::uint64_t debris_bytes = 0;
+  Totals totals;  ///< Afterwards.
+};
+
+/// Removes debris and the kernels past `limits`, and packs. With `dry_run`, only says what would go.
+Collected collect(Walk& walk, const Limits& limits, std::chrono::nanoseconds lease, bool dry_run = false);
+
+}  // namespace jitcast::upkeep

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "archive/upkeep/rewrite.hpp"
+
+namespace jitcast::upkeep {
+
+/// Merges the loose entries and the smaller packs among `files` into one pack.
+Rewritten merge_small_files(Walk& walk, std::vector<StoredFile> files);
+
+/// What `jitcast pack` does: that for the whole archive, and one record of use in the place of all.
+Rewritten pack(Walk& walk);
+
+}  // namespace jitcast::upkeep

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "archive/upkeep/walk.hpp"
+#include "archive/use.hpp"
+
+namespace jitcast::upkeep {
+
+/// The records of use in an archive.
+struct Uses {
+  LastUse days;
+  std::vector<Listed> files;       ///< Those that `days` came from.
+  std::vector<Listed> unfinished;  ///< Being written, or left by a writer that died.
+  std::vector<Listed> closed;      ///< Of a newer format, or not for this user to read.
+  bool complete = false;           ///< The filesystem failed in no other way.
+};
+
+Uses read_uses(Walk& walk);
+
+/// Puts one file that holds `uses.days` in the place of `uses.files`.
+void replace_uses(Walk& walk, const Uses& uses);
+
+}  // namespace jitcast::upkeep

@@ -1,0 +1,113 @@
+#include "cache/flights.hpp"
+
+#include "base/schedule.hpp"
+#include "cache/miss.hpp"
+
+namespace jitcast {
+
+/// One unit of one call.
+struct Flights::Flight {
+  const Wanted* wanted = nullptr;
+  Stage stage{};
+  int rank = -1;
+  std::optional<Miss> miss{};  ///< Set once the archives have been searched.
+  std::shared_future<Answer> answer{};
+  bool joined = false;  ///< The answer is that of another thread's flight.
+  std::promise<Answer> promise{};
+  Clock::duration wait{};
+  Warnings warnings{};
+};
+
+std::optional<Answer> Flights::look_up(Flight& flight) {
+  const Wanted& wanted = *flight.wanted;
+  if (std::optional<Answer> near = store_.find_nearby(wanted.fingerprint, flight.stage, flight.warnings)) {
+    if (near->origin == Origin::Archive) store_.tiers().note_use(wanted.fingerprint);
+    return near;
+  }
+  std::optional<Answer> far = flight.miss.emplace(store_, wanted).look(flight.stage, flight.warnings);
+  if (far) store_.keep_nearby(*wanted.unit, *far, flight.warnings);
+  return far;
+}
+
+/// False if another thread's flight has the unit.
+bool Flights::takes_off(Flight& flight) {
+  flight.answer = flight.promise.get_future();
+  const std::lock_guard lock(mutex_);
+  const auto [first, is_new] = under_way_.try_emplace(flight.wanted->fingerprint, flight.answer);
+  flight.answer = first->second;
+  flight.joined = !is_new;
+  return is_new;
+}
+
+/// Empty while another process holds the claim.
+std::optional<Answer> Flights::pursue(Flight& flight) {
+  if (!flight.miss) {
+    if (std::optional<Answer> found = look_up(flight)) return found;
+  }
+  const Unit& unit = *flight.wanted->unit;
+  const Turn turn = flight.miss->take_turn(flight.warnings);
+  if (turn.wait) {
+    flight.wait = *turn.wait;
+    return std::nullopt;
+  }
+  Answer answer = turn.answer ? *turn.answer : builder_.build(unit, flight.rank);
+  if (!turn.answer) flight.miss->publish(answer, flight.warnings);
+  if (flight.rank < 0) store_.keep_nearby(unit, answer, flight.warnings);  // Else the node's leader does.
+  return answer;
+}
+
+/// Never waits for a thread or a process. Returns when to call again, if at all.
+std::optional<Clock::duration> Flights::step(Flight& flight) {
+  if (!flight.answer.valid() && !takes_off(flight)) return std::nullopt;
+  std::optional<Answer> answer;
+  try {
+    answer = pursue(flight);
+    if (!answer) return flight.wait;
+    if (answer->artifact) store_.memory().insert(answer->artifact);
+  } catch (const std::exception& error) {
+    answer = Answer::failure(error);
+  }
+  flight.miss.reset();
+  flight.promise.set_value(*answer);
+  const std::lock_guard lock(mutex_);
+  under_way_.erase(flight.wanted->fingerprint);
+  return std::nullopt;
+}
+
+void Flights::advance(Call& call, std::size_t done, std::size_t more_to_do) {
+  if (call.progress) reporter_.advance(*call.progress, done, more_to_do);
+}
+
+AnswersByFingerprint Flights::only_look(std::vector<Flight>& flights, Call& call) {
+  AnswersByFingerprint answers;
+  for (Flight& flight : flights) {
+    if (std::optional<Answer> found = look_up(flight))
+      answers[flight.wanted->fingerprint] = std::move(*found);
+    call.warnings.add(flight.warnings);
+  }
+  advance(call, answers.size(), answers.size());
+  return answers;
+}
+
+AnswersByFingerprint Flights::run(const std::vector<Wanted>& units, Stage stage, Call& call) {
+  std::vector<Flight> flights;
+  flights.reserve(units.size());
+  for (const Wanted& it : units) flights.push_back({&it, stage, call.rank});
+  if (stage == Stage::Look) return only_look(flights, call);
+  advance(call, 0, flights.size());
+  run_steps(flights.size(), call.threads, [&](std::size_t index) {
+    const std::optional<Clock::duration> again = step(flights[index]);
+    if (!again && !flights[index].joined) advance(call, 1);
+    return again;
+  });
+  // Only now, with no flight of its own left, may this call wait for those of other threads.
+  AnswersByFingerprint answers;
+  for (const Flight& flight : flights) {
+    answers[flight.wanted->fingerprint] = flight.answer.get();
+    if (flight.joined) advance(call, 1);
+    call.warnings.add(flight.warnings);
+  }
+  return answers;
+}
+
+}  // namespace jitcast

@@ -1,0 +1,80 @@
+#include "cache/sealer.hpp"
+
+#include <set>
+
+#include "base/schedule.hpp"
+#include "seal/seal.hpp"
+#include "toolchain/timer.hpp"
+
+namespace jitcast {
+namespace {
+
+/// Stops a seal that would run the compiler. Not a std::exception: it is no failure.
+struct PutOff {
+  Digest family;
+};
+
+}  // namespace
+
+Sealer::Sealer(const Folder* local, const std::vector<const Folder*>& shared, Witnesses::Lister lister,
+               std::optional<Clock::time_point> deadline)
+    : lists_(local, shared), witnesses_(lists_, std::move(lister)), deadline_(deadline) {}
+
+Sealed Sealer::seal(const Input& input, const SealHooks& hooks) {
+  if (input.snapshot == nullptr) return {};
+  if (deadline_ && Clock::now() >= *deadline_)
+    return Sealed::failed(Answer::failure(Timer::too_late()).about(input.snapshot->kernel.source));
+  FileView view(files_, hooks.before_read);
+  Inquiry inquiry{view, hooks.before_need};
+  Sealed sealed;
+  try {
+    const Toolkit toolkit = find_toolkit(*input.toolkit, view);
+    sealed.toolkit = toolkit.folder;
+    Warnings warnings;
+    auto unit = std::make_shared<const Unit>(
+        jitcast::seal(*input.snapshot, {toolkit, witnesses_, inquiry}, warnings));
+    if (warnings.count != Warnings().count) sealed.warnings = std::make_shared<const Warnings>(warnings);
+    sealed.fingerprint = unit->fingerprint();
+    sealed.unit = std::move(unit);
+  } catch (const std::exception& error) {
+    sealed.failure = Answer::failure(error);
+  }
+  sealed.consulted = view.take_consulted();
+  sealed.families = std::move(inquiry.families);
+  return sealed;
+}
+
+std::vector<Sealed> Sealer::seal_all(const std::vector<Input>& inputs, std::size_t threads,
+                                     const FileCache::ReadHook& before_read) {
+  const SealHooks warm{before_read, [](const Need& need) {
+                         if (need.runs_compiler) throw PutOff{need.family};
+                       }};
+  std::vector<Sealed> sealed(inputs.size());
+  // One of each family goes first, because its list will mostly serve the others.
+  std::array<std::vector<std::size_t>, 2> rounds;
+  std::set<Digest> families;
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    try {
+      sealed[at] = seal(inputs[at], warm);
+    } catch (const PutOff& cold) {
+      rounds.at(families.insert(cold.family).second ? 0 : 1).push_back(at);
+    }
+  }
+  for (const std::vector<std::size_t>& round : rounds) {
+    run_steps(round.size(), threads, [&](std::size_t step) {
+      sealed[round[step]] = seal(inputs[round[step]], {before_read});
+      return std::nullopt;
+    });
+  }
+  return sealed;
+}
+
+void Sealer::store_lists(const std::vector<Sealed>& sealed, const AnswersByFingerprint& answers) {
+  for (const Sealed& it : sealed) {
+    if (!it.unit || !answers.at(it.fingerprint).is_archivable()) continue;
+    for (const Digest& family : it.families) lists_.keep(family, it.fingerprint);
+  }
+  lists_.store();
+}
+
+}  // namespace jitcast

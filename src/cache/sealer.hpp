@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "base/private.hpp"
+#include "base/warning.hpp"
+#include "cache/answer.hpp"
+#include "cache/stages.hpp"
+#include "request/snapshot.hpp"
+#include "seal/file_cache.hpp"
+#include "seal/toolkit.hpp"
+#include "seal/witnesses.hpp"
+
+namespace jitcast {
+
+/// A request after sealing: a unit, or the failure that stopped it.
+struct Sealed {
+  std::shared_ptr<const Unit> unit;
+  Fingerprint fingerprint{};
+  Answer failure{};
+  Consulted consulted{};
+  std::vector<Digest> families{};              ///< Of the lists that it used.
+  std::string toolkit{};                       ///< The folder that was chosen.
+  std::shared_ptr<const Warnings> warnings{};  ///< Null if there are none.
+
+  static Sealed failed(Answer failure) { return {nullptr, {}, std::move(failure)}; }
+  /// What the request gets whose `snapshot` this is.
+  [[nodiscard]] Answer answer_among(const AnswersByFingerprint& answers, const Snapshot& snapshot) const {
+    return unit ? answers.at(fingerprint).about(snapshot.kernel.source) : failure;
+  }
+  void add_warnings(Warnings& to) const {
+    if (warnings) to.add(*warnings);
+  }
+};
+
+/// Called before the steps of sealing that a collective takes once for all. Either may throw, and what is not
+/// a std::exception passes through.
+struct SealHooks {
+  FileCache::ReadHook before_read{};
+  std::function<void(const Need&)> before_need{};
+};
+
+/// Seals the snapshots of one cache, and keeps what it has seen of files and lists. Thread-safe.
+class JITCAST_PRIVATE Sealer {
+ public:
+  struct Input {
+    const Snapshot* snapshot = nullptr;  ///< Null gives an empty Sealed.
+    const ToolkitChoice* toolkit = nullptr;
+  };
+
+  /// The folders are as for Lists. Nothing is sealed after `deadline`.
+  Sealer(const Folder* local, const std::vector<const Folder*>& shared, Witnesses::Lister lister,
+         std::optional<Clock::time_point> deadline);
+
+  Sealed seal(const Input& input, const SealHooks& hooks = {});
+  /// Up to `threads` run the preprocessor at once, and any of them may call `before_read`, one at a time.
+  std::vector<Sealed> seal_all(const std::vector<Input>& inputs, std::size_t threads,
+                               const FileCache::ReadHook& before_read = {});
+  /// Ends a call: stores the lists of those that got an artifact.
+  void store_lists(const std::vector<Sealed>& sealed, const AnswersByFingerprint& answers);
+
+  FileCache& files() { return files_; }
+  Lists& lists() { return lists_; }
+
+ private:
+  FileCache files_;
+  Lists lists_;
+  Witnesses witnesses_;
+  std::optional<Clock::time_point> deadline_;
+};
+
+}  // namespace jitcast

@@ -1,0 +1,120 @@
+#include "cuda/driver.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include "jitcast/error.hpp"
+
+namespace jitcast {
+namespace {
+
+constexpr Driver::Status StubLibrary = 34;
+
+Driver open_driver() {
+  void* library = ::dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr)
+    throw Error(ErrorCode::Driver, fmt::format("there is no CUDA driver on this machine: {}", ::dlerror()));
+  const auto find = [&]<class Function>(Function*& function, const char* name) {
+    function = reinterpret_cast<Function*>(::dlsym(library, name));
+    return function != nullptr;
+  };
+  const auto bind = [&](auto& function, const char* name) {
+    if (find(function, name)) return;
+    throw Error(ErrorCode::Driver,
+                fmt::format("libcuda.so.1 lacks {}; jitcast needs the driver of CUDA 12 or later", name));
+  };
+  Driver driver{};
+  bind(driver.init, "cuInit");
+  bind(driver.get_error_name, "cuGetErrorName");
+  bind(driver.get_error_string, "cuGetErrorString");
+  bind(driver.device_get_count, "cuDeviceGetCount");
+  bind(driver.device_get, "cuDeviceGet");
+  bind(driver.device_get_attribute, "cuDeviceGetAttribute");
+  bind(driver.ctx_get_current, "cuCtxGetCurrent");
+  bind(driver.ctx_get_device, "cuCtxGetDevice");
+  bind(driver.library_load_data, "cuLibraryLoadData");
+  bind(driver.library_unload, "cuLibraryUnload");
+  bind(driver.library_get_kernel, "cuLibraryGetKernel");
+  bind(driver.library_get_global, "cuLibraryGetGlobal");
+  bind(driver.kernel_get_function, "cuKernelGetFunction");
+  find(driver.kernel_get_param_info, "cuKernelGetParamInfo");
+  bind(driver.func_get_attribute, "cuFuncGetAttribute");
+  bind(driver.func_set_attribute, "cuFuncSetAttribute");
+  bind(driver.launch_kernel, "cuLaunchKernel");
+  bind(driver.mem_alloc_async, "cuMemAllocAsync");
+  bind(driver.mem_free_async, "cuMemFreeAsync");
+  bind(driver.memset_async, "cuMemsetD8Async");
+  bind(driver.copy_to_host_async, "cuMemcpyDtoHAsync_v2");
+  bind(driver.copy_to_device_async, "cuMemcpyHtoDAsync_v2");
+  bind(driver.stream_synchronize, "cuStreamSynchronize");
+  bind(driver.stream_is_capturing, "cuStreamIsCapturing");
+
+  const Driver::Status status = driver.init(0);
+  if (status == StubLibrary) {
+    throw Error(
+        ErrorCode::Driver,
+        "the libcuda.so.1 that was found is the toolkit's stub and not a CUDA driver; take its folder "
+        "off LD_LIBRARY_PATH");
+  }
+  driver.check(status, "the CUDA driver cannot start");
+  return driver;
+}
+
+}  // namespace
+
+const Driver& Driver::get() {
+  static const Driver driver = open_driver();
+  return driver;
+}
+
+std::string Driver::describe(Status status) const {
+  const char* name = nullptr;
+  const char* text = nullptr;
+  if (get_error_name(status, &name) != 0 || get_error_string(status, &text) != 0)
+    return fmt::format("CUDA error {}", status);
+  return fmt::format("{} ({})", text, name);
+}
+
+void Driver::check(Status status, std::string_view what) const {
+  if (status != 0) throw Error(ErrorCode::Driver, fmt::format("{}: {}", what, describe(status)));
+}
+
+bool Driver::has_context() const {
+  CUctx_st* context = nullptr;
+  check(ctx_get_current(&context), "cuCtxGetCurrent failed");
+  return context != nullptr;
+}
+
+std::string Driver::arch_of(int device) const {
+  int major = 0;
+  int minor = 0;
+  check(device_get_attribute(&major, CapabilityMajor, device), "cuDeviceGetAttribute failed");
+  check(device_get_attribute(&minor, CapabilityMinor, device), "cuDeviceGetAttribute failed");
+  return fmt::format("sm_{}{}", major, minor);
+}
+
+std::string native_arch() {
+  const Driver& driver = Driver::get();
+  int device = 0;
+  if (driver.has_context()) {
+    driver.check(driver.ctx_get_device(&device), "the current CUDA context has no device");
+    return driver.arch_of(device);
+  }
+  int count = 0;
+  driver.check(driver.device_get_count(&count), "cuDeviceGetCount failed");
+  if (count == 0) throw Error(ErrorCode::Driver, "the CUDA driver sees no device");
+  std::string shared;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    driver.check(driver.device_get(&device, ordinal), "cuDeviceGet failed");
+    const std::string arch = driver.arch_of(device);
+    if (ordinal == 0) shared = arch;
+    if (arch == shared) continue;
+    throw Error(ErrorCode::Driver,
+                fmt::format("device 0 is {} and device {} is {}; choose one first, with cudaSetDevice, "
+                            "cuCtxSetCurrent or CUDA_VISIBLE_DEVICES",
+                            shared, ordinal, arch));
+  }
+  return shared;
+}
+
+}  // namespace jitcast

@@ -1,0 +1,103 @@
+#include "options/option_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/text.hpp"
+#include "jitcast/error.hpp"
+#include "options/kernel_list.hpp"
+
+namespace jitcast {
+namespace {
+
+constexpr int MostRegisters = 255;
+
+bool is_arch(std::string_view text) {
+  std::string_view number = text.substr(text.find('_') + 1);
+  if (number.ends_with('a') || number.ends_with('f')) number.remove_suffix(1);
+  return (text.starts_with("sm_") || text.starts_with("compute_")) &&
+         (number.size() == 2 || number.size() == 3) && number[0] != '0' &&
+         number.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+/// Negative if `text` is none.
+int count_in(std::string_view text) {
+  int count = -1;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), count);
+  return end == text.data() + text.size() ? count : -1;
+}
+
+}  // namespace
+
+const TypedOption* TypedOption::named(std::string_view name) {
+  const auto* found = std::find_if(TypedOptions.begin(), TypedOptions.end(),
+                                   [&](const TypedOption& option) { return option.name == name; });
+  return found == TypedOptions.end() ? nullptr : found;
+}
+
+std::string TypedOption::checked(std::string_view text) const {
+  const auto wrong = [&](std::string_view wanted) {
+    return Error(ErrorCode::Input, fmt::format("{} must be {}, not \"{}\"", name, wanted, printable(text)));
+  };
+  std::string word = lower_case(trim(text));
+  switch (kind) {
+    case Kind::Arch:
+      if (is_arch(trim(text)) || trim(text) == NativeArch) return word;
+      throw Error(
+          ErrorCode::Input,
+          fmt::format("unknown architecture \"{}\"; write it like sm_90, sm_90a, compute_90 or native",
+                      text));
+    case Kind::Dialect:
+      if (word.starts_with("c++")) word.erase(0, 3);
+      // Which years there are is for the NVRTC at hand to say.
+      if (count_in(word) < 3 || word.size() > 2) throw wrong("a C++ dialect such as 17 or 20");
+      return fmt::format("{:02}", count_in(word));
+    case Kind::Switch:
+      if (const std::optional<bool> on = parse_switch(word)) return *on ? "true" : "false";
+      throw wrong("true or false");
+    case Kind::Count:
+      if (count_in(word) < 0 || count_in(word) > MostRegisters)
+        throw wrong(fmt::format("a number up to {}, or 0 for no limit", MostRegisters));
+      return std::to_string(count_in(word));
+    case Kind::Kernels:
+      if (const std::optional<bool> on = parse_switch(word)) return *on ? "true" : "false";
+      if (word.ends_with(KernelNameEnd)) return kernel_list_of(kernel_names_in(text));
+      throw wrong("true, false, or names of kernels with a ; after each");
+    case Kind::Mode:
+      break;
+  }
+  if (!is_any(word, {"auto", "lto", "source"})) throw wrong("auto, lto or source");
+  return word;
+}
+
+std::vector<std::string> compiler_words(const TypedValues& values) {
+  const bool fast_math = values.at("fast_math") == "true";
+  std::vector<std::string> words;
+  for (const TypedOption& option : TypedOptions) {
+    const std::string& value = values.find(option.name)->second;
+    if (option.flag.empty() || value == option.unless_set(fast_math)) continue;
+    words.emplace_back(option.flag);
+    if (option.kind == TypedOption::Kind::Dialect) words.back() += "c++";
+    if (option.flag.ends_with('=')) words.back() += value;
+  }
+  return words;
+}
+
+std::vector<std::string> linker_words(const TypedValues& values) {
+  std::vector<std::string> words;
+  for (const TypedOption& option : TypedOptions) {
+    const std::string& value = values.find(option.name)->second;
+    const bool is_switch = option.kind == TypedOption::Kind::Switch;
+    // nvJitLink documents no defaults for its floating-point options, so each is spelled out.
+    const bool always = is_switch && option.linker_flag.ends_with('=');
+    if (option.linker_flag.empty() || (value == option.initial && !always)) continue;
+    words.emplace_back(option.linker_flag);
+    if (always) words.back() += value == "true" ? '1' : '0';
+    if (!is_switch) words.back() += value;
+  }
+  return words;
+}
+
+}  // namespace jitcast

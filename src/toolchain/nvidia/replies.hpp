@@ -1,0 +1,25 @@
+#pragma once
+
+// The texts that NVRTC reads. It meets each file under a stand-in, and a #line gives the file its name back.
+
+#include <string>
+#include <string_view>
+
+#include "unit/question.hpp"
+#include "unit/unit.hpp"
+
+namespace jitcast {
+
+/// Makes the next line that one of `name`.
+std::string naming_line(std::size_t line, const std::string& name);
+
+/// The source of `unit`, under its name.
+std::string named_source(const Unit& unit);
+
+/// To the question at that place in `witness`.
+Reply reply_to(std::size_t at, const Witness& witness, const Unit& unit);
+
+/// `log` with names in place of the stand-ins that are left in it.
+std::string with_real_names(std::string_view log, const Unit& unit);
+
+}  // namespace jitcast

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include "unit/unit.hpp"
+
+namespace jitcast {
+
+/// `name` demangled, if it is mangled.
+std::string readable(std::string_view name);
+
+/// Throws an Error that names each symbol which the code uses and nothing defines. The tools only warn of a
+/// variable, and say nothing at all when they write PTX. `ptx` may be empty; `joined` names what was joined.
+void refuse_unresolved(std::string_view log, std::string_view ptx, std::string_view joined);
+
+/// Throws an Error if two inputs that are PTX or cubins define one symbol. nvJitLink would keep either.
+void refuse_defined_twice(const std::vector<LinkInput>& inputs);
+/// The same for what nvJitLink itself has found among the LTO-IR.
+void refuse_defined_twice(std::string_view log, std::string_view joined);
+
+}  // namespace jitcast

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/digest.hpp"
+#include "base/private.hpp"
+#include "base/text.hpp"
+#include "jitcast/request.hpp"
+#include "unit/artifact_data.hpp"
+#include "unit/determinism.hpp"
+#include "unit/search_plan.hpp"
+#include "unit/witness.hpp"
+
+namespace jitcast {
+
+/// Followed by the header's name, as the user spelled it.
+inline constexpr std::string_view PreIncludeOption = "--pre-include=";
+
+struct Library {
+  std::string path;
+  std::string build_id;
+
+  static auto fields(auto& self) { return std::tie(self.path, self.build_id); }
+};
+
+using Environment = std::map<std::string, std::string>;
+
+/// The variables that NVRTC or nvJitLink reads and that may change its output.
+inline constexpr std::array CompilerVariables{
+    "EDG_BASE",           "LIBNVVM_NVVM_VERSION", "LLVM_OVERRIDE_PRODUCER", "NVRTCWIZ",
+    "NVRTC_APPEND_FLAGS", "NVVM_IR_VER_CHK",      "NV_NVVM_VERSION"};
+
+/// Those of them that this process has.
+Environment compiler_environment();
+
+struct Compiler {
+  Library nvrtc;
+  Library builtins;
+  Environment environment;
+  Library linker{};  ///< Only for a link, and for the deterministic mode.
+
+  static auto fields(auto& self) {
+    return std::tie(self.nvrtc, self.builtins, self.environment, self.linker);
+  }
+};
+
+struct Unit;
+
+/// The kernel's own code, or a fragment, as a link takes it.
+struct LinkInput {
+  std::string label;
+  std::string source;
+  Fingerprint fingerprint;             ///< Of `unit`, or the digest of `image`.
+  TextPtr image{};                     ///< Compiled code that the user gave.
+  std::shared_ptr<const Unit> unit{};  ///< Otherwise what to compile, and then
+  ArtifactPtr artifact{};              ///< its LTO-IR in place of that.
+
+  static auto fields(auto& self) {
+    return std::tie(self.label, self.source, self.fingerprint, self.image, self.unit, self.artifact);
+  }
+};
+
+/// The options of the kernel's own code, or of a fragment, in a unit that has several. For people.
+struct PieceSummary {
+  std::string label;
+  std::vector<std::string> options;
+  std::string file{};  ///< The name of its source, if a link compiles it on its own,
+  Digest digest{};     ///< the hash of that text,
+  Digest headers{};    ///< and one of its headers' hashes.
+
+  static auto fields(auto& self) {
+    return std::tie(self.label, self.options, self.file, self.digest, self.headers);
+  }
+};
+
+/// Ends the name of the made-up source that includes a kernel and its fragments.
+inline constexpr std::string_view JoinedSuffix = " with its fragments";
+
+/// Raise this when the same fields come to mean another compile. Under 1, a kernel could get the --restrict
+/// of the one before it.
+inline constexpr std::uint32_t FingerprintRules = 2;
+
+/// All that one compile or one link depends on. The compiler sees nothing else.
+struct Unit {
+  /// Of this, the fingerprint has only the first source's name and text. A link has no source,
+  SearchPlan plan;
+  WitnessPtr witness;  ///< and no witness.
+  std::vector<std::string> options;
+  std::vector<std::string> names;
+  std::string arch;
+  Output output{};
+  Compiler compiler;
+  std::string label;                    ///< For people; not in the fingerprint.
+  std::string source;                   ///< For people; not in the fingerprint.
+  std::vector<LinkInput> inputs{};      ///< Of a link. The kernel's own comes first.
+  bool must_be_whole = false;           ///< A symbol that nothing defines is an error, whatever the output.
+  std::vector<PieceSummary> members{};  ///< The kernel's own comes first.
+  Determinism determinism{};
+  Digest family{};     ///< Where its list of headers is stored,
+  Digest exact_key{};  ///< and under what, if it is like no other unit.
+
+  [[nodiscard]] bool is_link() const { return !inputs.empty(); }
+  [[nodiscard]] const std::string& text() const { return plan.sources[0].text->bytes; }
+  [[nodiscard]] Fingerprint fingerprint() const;
+  /// Bytes of text: a rough guide to the time that compiling takes.
+  [[nodiscard]] JITCAST_PRIVATE std::size_t size() const;
+  /// What the fingerprint covers, as the JSON that docs/archive-format.md calls `inputs`.
+  [[nodiscard]] std::string describe() const;
+
+  static auto fields(auto& self) {
+    return std::tie(self.plan, self.witness, self.options, self.names, self.arch, self.output, self.compiler,
+                    self.label, self.source, self.inputs, self.must_be_whole, self.members, self.determinism,
+                    self.family, self.exact_key);
+  }
+};
+
+}  // namespace jitcast
