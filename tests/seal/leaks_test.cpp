@@ -75,8 +75,7 @@ TEST_F(Seal, NameMadeFromTheCompilersOwnMacrosNeedsNoDeclaration) {
 TEST_F(Seal, ProbeInAMacroGetsEachFilesOwnAnswer) {
   write(dir / "a/v.h", "");
   for (const std::string name : {"a", "b"})
-    write(dir / name / "asks.h",
-          "constexpr int " + name + " =\n#if FOUND\n2;\n#else\n1;\n#endif\n");
+    write(dir / name / "asks.h", "constexpr int " + name + " =\n#if FOUND\n2;\n#else\n1;\n#endif\n");
   EXPECT_EQ(value_of(from_file(write(dir / "k.cu",
                                      "#define FOUND __has_include(\"v.h\")\n#include \"a/asks.h\"\n#include "
                                      "\"b/asks.h\"\n#define VALUE a * 10 + b\n" +
