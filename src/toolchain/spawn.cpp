@@ -6,8 +6,10 @@
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -26,6 +28,12 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void fail() { throw std::system_error(errno, std::generic_category()); }
+
+std::pair<dev_t, ino_t> file_behind(int number) {
+  struct stat status {};
+  if (number >= 0) ::fstat(number, &status);
+  return {status.st_dev, status.st_ino};
+}
 
 /// A host that has closed a standard stream must not write into a socket of ours.
 Descriptor above_the_streams(Descriptor opened) {
@@ -143,6 +151,14 @@ void start(const Launch& launch) {
 }
 
 }  // namespace
+
+Descriptor::Descriptor(int number) : number_(number), file_(file_behind(number)) {}
+
+Descriptor::~Descriptor() {
+  if (is_ours()) ::close(number_);
+}
+
+bool Descriptor::is_ours() const { return number_ >= 0 && file_behind(number_) == file_; }
 
 WorkerSockets spawn_worker(const Environment& environment) {
   auto [orders, their_orders] = socket_pair();

@@ -17,7 +17,8 @@ Timer::Timer(std::chrono::milliseconds timeout, std::optional<Clock::time_point>
 void Timer::check() {
   const Clock::time_point now = Clock::now();
   if (deadline_ && now >= *deadline_) throw too_late();
-  const Seconds taken = now - start_;
+  taken_ += std::min<Clock::duration>(now - std::exchange(checked_, now), 250ms);
+  const Seconds taken = taken_;
   const Seconds timeout = timeout_;
   const bool is_limited = timeout > 0s;
   const Seconds slow = is_limited ? std::min<Seconds>(1min, timeout / 2) : 1min;

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <cstring>
 
@@ -30,6 +32,13 @@ std::string mask_of_cpus() {
   return {reinterpret_cast<const char*>(&cpus), sizeof cpus};
 }
 
+/// As the first process of a container does. The keeper is then its child after all.
+bool adopts_orphans() {
+  int is_subreaper = 0;
+  ::prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
+  return is_subreaper != 0 || ::getpid() == 1;
+}
+
 std::string cause_of(int status) {
   if (!WIFSIGNALED(status)) return fmt::format("exit status {}", WEXITSTATUS(status));
   const int number = WTERMSIG(status);
@@ -42,8 +51,12 @@ std::string cause_of(int status) {
 Worker::Worker(const Environment& environment) : sockets_(spawn_or_refuse(environment)) {}
 
 Worker::~Worker() {
+  if (!sockets_.remarks.is_ours()) return;
   ::shutdown(sockets_.remarks.number(), SHUT_WR);
   wait_for_the_end();
+  const std::size_t mark = remarks_.find(' ', remarks_.rfind('\0'));
+  const pid_t keeper = mark == std::string::npos ? 0 : std::atoi(&remarks_[mark]);
+  if (has_ended_ && keeper > 0 && adopts_orphans()) ::waitpid(keeper, nullptr, 0);
 }
 
 void Worker::hear_remarks() {
@@ -88,6 +101,7 @@ void Worker::explain_its_end(bool had_begun) {
 
 worker::Outcome Worker::run(const worker::Order& order, Timer& timer, const Replier& replier) {
   is_sound_ = false;
+  if (!sockets_.orders.is_ours() || !sockets_.remarks.is_ours()) throw NoWorker("its sockets were closed");
   remarks_.clear();
   const worker::Line line{sockets_.orders.number(), [&](short event) { wait(event, timer); }};
   bool is_sent = line.send(encode(mask_of_cpus(), order));

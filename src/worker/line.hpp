@@ -5,8 +5,8 @@
 // A worker starts with two sockets. On its standard input, the host sends a mask of CPUs and an Order. The
 // worker sends an empty message as soon as it sees that coming. Then it sends any number of Questions, each
 // of which gets a Reply, and the Outcome. Its standard output and error carry whatever the tools print and,
-// last of all, a NUL and the wait status with which they ended. The host ends the worker by shutting that
-// second socket down.
+// last of all, a NUL, the wait status with which they ended, a space and the ID of their parent. The host
+// ends the worker by shutting that second socket down.
 
 #include <functional>
 #include <optional>

@@ -77,7 +77,7 @@ bool is_child(pid_t& child) {
       ::waitpid(tools, &status, 0);
     }
   }
-  ::dprintf(STDOUT_FILENO, "%c%d", '\0', status);
+  ::dprintf(STDOUT_FILENO, "%c%d %d", '\0', status, ::getpid());
   ::_exit(0);
 }
 

@@ -72,6 +72,21 @@ TEST_F(Seal, NameMadeFromTheCompilersOwnMacrosNeedsNoDeclaration) {
             Origin::Archive);
 }
 
+TEST_F(Seal, HeaderThatIsReachedThroughProcIsSealedToo) {
+  const ScopedFolder inside(dir.path());
+  const Request request = from_file(write(dir / "k.cu", "#include \"/proc/self/cwd/v.h\"\n" + StoresValue));
+  for (const int value : {1, 2}) {
+    write(dir / "v.h", fmt::format("#define VALUE {}\n", value));
+    EXPECT_EQ(value_of(request), value);
+  }
+}
+
+TEST_F(Seal, EndlessIncludeIsReportedByItsName) {
+  write(dir / "loop.h", "#include \"loop.h\"\n");
+  EXPECT_THAT(error_of(get_anew(from_file(write(dir / "k.cu", "#include \"loop.h\"\n")))),
+              testing::AllOf(HasSubstr("loop.h"), testing::Not(HasSubstr("@"))));
+}
+
 TEST_F(Seal, ProbeInAMacroGetsEachFilesOwnAnswer) {
   write(dir / "a/v.h", "");
   for (const std::string name : {"a", "b"})

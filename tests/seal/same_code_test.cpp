@@ -178,6 +178,21 @@ TEST_F(SameCode, FileThatIncludesItself) {
   expect_value(9, source("#include \"h.h\""));
 }
 
+TEST_F(SameCode, IncludeLevelAndBaseFile) {
+  write(dir / "src/first.h", "constexpr int first = __INCLUDE_LEVEL__;\n");
+  write(dir / "src/a.h", "constexpr int a = HERE;\n#include \"b.h\"\n");
+  write(dir / "src/b.h",
+        "#ifdef __INCLUDE_LEVEL__\n#if defined(__BASE_FILE__) && __INCLUDE_LEVEL__ == 2\n"
+        "constexpr int b = LEVEL, text = sizeof(\"__BASE_FILE__\");\n#endif\n#endif\n");
+  expect_value(111'214, source("#define HERE __INCLUDE_LEVEL__\n#include \"a.h\"\n"
+                               "#define VALUE 100000 + first * 10000 + a * 1000 + b * 100 + text + HERE")
+                            .define("LEVEL", "__INCLUDE_LEVEL__")
+                            .include_dir(dir / "src")
+                            .option("--pre-include=first.h"));
+  write(dir / "src/base.h", "#define VALUE sizeof(__BASE_FILE__)\n");
+  EXPECT_EQ(stored_value(get_anew(source("#include \"base.h\"").output(Output::Ptx))), sizeof("k.cu"));
+}
+
 TEST_F(SameCode, PreIncludeIsFoundInTheWorkingDirectory) {
   value_in("v.h", 3);
   const ScopedFolder inside(dir.path());

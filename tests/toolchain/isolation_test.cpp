@@ -1,6 +1,8 @@
 // What happens in one compile reaches neither the next one nor the host.
 
+#include <fcntl.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,6 +15,7 @@
 #include "support/kernels.hpp"
 #include "support/paths.hpp"
 #include "support/workers.hpp"
+#include "toolchain/timer.hpp"
 
 namespace jitcast::test {
 namespace {
@@ -163,6 +166,14 @@ TEST_F(Isolation, LongCompileSaysSoAndStopsAtItsLimit) {
   EXPECT_THAT(files_in(dir / "archive"), IsEmpty());
 }
 
+TEST_F(Isolation, SuspensionDoesNotCountTowardTheLimit) {
+  Timer timer(300ms, std::nullopt, nullptr);
+  std::this_thread::sleep_for(400ms);
+  EXPECT_NO_THROW(timer.check());
+  std::this_thread::sleep_for(50ms);
+  EXPECT_THROW(timer.check(), Error);
+}
+
 TEST_F(Isolation, SignalToTheWholeJobRunsTheHostsHandlerAndCostsNoKernel) {
   static std::atomic<int> heard;
   const auto host = [&] {
@@ -194,6 +205,32 @@ TEST_F(Isolation, HostMayIgnoreItsChildrenAndCloseItsStreams) {
         EXPECT_EQ(::write(stream, "x", 1), -1);
     }
     EXPECT_THAT(warnings, IsEmpty());
+  };
+  EXPECT_EQ(Child(host).wait(), 0);
+}
+
+TEST_F(Isolation, HostMayCloseEveryFileAndUseTheNumbersAgain) {
+  const auto host = [&] {
+    constexpr int End = 64;
+    {
+      Cache cache(settings());
+      cache.get(storing(1));
+      const int own = ::open(write(dir / "own", "").c_str(), O_RDWR);
+      for (int number = STDERR_FILENO + 1; number < End; ++number) ::dup2(own, number);
+      EXPECT_EQ(stored_value(cache.get(storing(2))), 2);
+    }
+    for (int number = STDERR_FILENO + 1; number < End; ++number) EXPECT_NE(::fcntl(number, F_GETFD), -1);
+    EXPECT_EQ(read(dir / "own"), "");
+    EXPECT_THAT(warnings, IsEmpty());
+  };
+  EXPECT_EQ(Child(host).wait(), 0);
+}
+
+TEST_F(Isolation, HostThatAdoptsOrphansIsLeftNoZombie) {
+  const auto host = [&] {
+    ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+    Cache(settings()).get(storing(1));
+    EXPECT_EQ(::waitpid(-1, nullptr, WNOHANG), -1);
   };
   EXPECT_EQ(Child(host).wait(), 0);
 }

@@ -57,7 +57,8 @@ worker::Order bare_order(const Unit& unit) {
 worker::Order watched_order(const Unit& unit) {
   worker::Order order = bare_order(unit);
   const Source& source = unit.plan.sources[0];
-  order.inputs.push_back({worker::stand_in_for(source.name), named_source(unit)});
+  order.inputs.push_back({worker::stand_in_for(source.name), with_real_builtins(named_source(unit), unit)});
+  for (std::string& option : order.options) option = with_real_builtins(std::move(option), unit);
   for (std::string& option : worker::include_options(unit.plan.slots()))
     order.options.push_back(std::move(option));
   for (std::uint32_t file = 1; file <= source.pre_includes.size(); ++file)

@@ -147,6 +147,7 @@ std::optional<Preamble> Preamble::of(const Unit& unit) {
   preamble.text +=
       naming_line(1 + static_cast<std::size_t>(std::count(top.begin(), top.end(), '\n')), source.name);
   preamble.text += unit.text().substr(top.size());
+  preamble.text = with_real_builtins(std::move(preamble.text), unit);
 
   Encoder key;
   key(source.name, top, unit.plan.slots(), unit.arch, unit.output, unit.compiler);

@@ -16,15 +16,42 @@ std::string named(const Header& header) {
                      text.substr(at));
 }
 
-}  // namespace
-
-std::string naming_line(std::size_t line, const std::string& name) {
-  std::string literal;
+std::string literal_of(const std::string& name) {
+  std::string literal = "\"";
   for (const char c : printable(name)) {
     if (c == '"' || c == '\\') literal += '\\';
     literal += c;
   }
-  return fmt::format("#line {} \"{}\"\n", line, literal);
+  return literal + '"';
+}
+
+}  // namespace
+
+std::string naming_line(std::size_t line, const std::string& name) {
+  return fmt::format("#line {} {}\n", line, literal_of(name));
+}
+
+std::string with_real_builtins(std::string text, const Unit& unit) {
+  constexpr std::string_view Base = "__BASE_FILE__";
+  constexpr std::string_view Level = "__INCLUDE_LEVEL__";
+  if (text.find(Base) == std::string::npos && text.find(Level) == std::string::npos) return text;
+  std::string real;
+  std::size_t copied = 0;
+  for (Lexer lexer(text); !lexer.done(); lexer.skip_line()) {
+    bool is_tested = false;
+    for (Token it = lexer.next(); it.kind != TokenKind::EndOfLine; it = lexer.next()) {
+      if (it.kind != TokenKind::Word) continue;
+      if (!is_tested && (it.text == Base || it.text == Level)) {
+        real.append(text, copied, it.span.begin - copied);
+        // Each #include is two levels deep here, and a --pre-include one.
+        real += it.text == Base ? literal_of(unit.plan.sources[0].name) : "((__INCLUDE_LEVEL__+1)/2)";
+        copied = it.span.end;
+      }
+      is_tested = it.text == "defined" || it.text == "define" || it.text.ends_with("ifdef") ||
+                  it.text.ends_with("ifndef");
+    }
+  }
+  return real.append(text, copied);
 }
 
 std::string named_source(const Unit& unit) { return naming_line(1, unit.plan.sources[0].name) + unit.text(); }
@@ -36,7 +63,7 @@ Reply reply_to(std::size_t at, const Witness& witness, const Unit& unit) {
   // Through this one line, every file is opened in a folder of its own, wherever it was looked for.
   if (question.kind != Question::Kind::Read)
     return {question, fmt::format("#include <{}>\n", worker::spelling_of(file))};
-  return {question, file == 0 ? named_source(unit) : named(witness.files[file]),
+  return {question, with_real_builtins(file == 0 ? named_source(unit) : named(witness.files[file]), unit),
           witness.files[file].standing};
 }
 
@@ -46,16 +73,21 @@ std::string with_real_names(std::string_view log, const Unit& unit) {
   std::string text(log);
   for (std::size_t at = 0; (at = text.find(source, at)) != std::string::npos; at += name.size())
     text.replace(at, source.size(), name);
+  const std::vector<Header>& files = unit.witness->files;
+  const auto name_of = [&](std::uint32_t file) { return file == 0 ? name : files[file].name; };
+  for (std::size_t at = 0; (at = text.find("#include <@", at)) != std::string::npos; ++at) {
+    const std::size_t begin = text.find('@', at);
+    const auto file = static_cast<std::uint32_t>(std::strtoul(&text[begin + 1], nullptr, 10));
+    const std::string spelling = worker::spelling_of(file);
+    if (file < files.size() && text.compare(begin, spelling.size(), spelling) == 0)
+      text.replace(begin, spelling.size(), name_of(file));
+  }
   for (std::size_t at = 0; (at = text.find(worker::StandInRoot, at)) != std::string::npos; ++at) {
     const std::string path = text.substr(at, text.find_first_of("(\"\n", at) - at);
     const std::optional<worker::StandIn> place = worker::StandIn::parse(path, source);
     if (!place) continue;
-    const std::vector<Header>& files = unit.witness->files;
     const bool is_file = place->spelling.empty() && place->file < files.size();
-    text.replace(at, path.size(),
-                 !is_file           ? place->spelling
-                 : place->file == 0 ? name
-                                    : files[place->file].name);
+    text.replace(at, path.size(), is_file ? name_of(place->file) : std::string(place->spelling));
   }
   return text;
 }

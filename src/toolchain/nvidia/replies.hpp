@@ -16,6 +16,10 @@ std::string naming_line(std::size_t line, const std::string& name);
 /// The source of `unit`, under its name.
 std::string named_source(const Unit& unit);
 
+/// Stand-ins change __BASE_FILE__ and __INCLUDE_LEVEL__, which NVRTC lets nobody redefine. This puts what
+/// they should give in their places.
+std::string with_real_builtins(std::string text, const Unit& unit);
+
 /// To the question at that place in `witness`.
 Reply reply_to(std::size_t at, const Witness& witness, const Unit& unit);
 
