@@ -15,7 +15,8 @@ namespace jitcast {
 class Descriptor {
  public:
   explicit Descriptor(int number = -1);
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)), file_(other.file_) {}
+  Descriptor(Descriptor&& other) noexcept
+      : number_(std::exchange(other.number_, -1)), file_(std::move(other.file_)) {}
   Descriptor& operator=(Descriptor&& other) = delete;
   ~Descriptor();
 
