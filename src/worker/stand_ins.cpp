@@ -5,7 +5,8 @@
 namespace jitcast::worker {
 namespace {
 
-constexpr std::string_view Itself = "@.h";
+/// NVRTC hashes its files by this part alone, so one name for all would make each #include search them all.
+std::string leaf_for(std::uint32_t file) { return std::to_string(file).append(StandInEnding); }
 
 /// Takes `opening`, a number and a slash from the front of `path`, if they are there.
 std::optional<std::uint32_t> take_number(std::string_view opening, std::string_view& path) {
@@ -27,7 +28,7 @@ std::vector<std::string> include_options(std::uint32_t slots) {
 }
 
 std::string spelling_of(std::uint32_t file) {
-  return std::string("@").append(std::to_string(file)).append("/").append(Itself);
+  return std::string("@").append(std::to_string(file)).append("/").append(leaf_for(file));
 }
 
 std::string stand_in_for(std::string_view source) {
@@ -45,7 +46,7 @@ std::optional<StandIn> StandIn::parse(std::string_view path, std::string_view so
   const std::optional<std::uint32_t> slot = take_number("", path);
   if (!slot) return std::nullopt;
   const std::uint32_t file = take_number("@", path).value_or(NoFile);
-  return StandIn{*slot + 1, file, file != NoFile && path == Itself ? "" : path};
+  return StandIn{*slot + 1, file, file != NoFile && path == leaf_for(file) ? "" : path};
 }
 
 }  // namespace jitcast::worker

@@ -5,7 +5,7 @@
 //
 //   /dev/null/a/NAME        the first include folder: a search for <NAME>
 //   /dev/null/2/NAME        the folder of slot 2: an #include_next from slot 1
-//   /dev/null/2/@7/@.h      the file 7, whose slot is 2
+//   /dev/null/2/@7/7@.h     the file 7, whose slot is 2
 //   /dev/null/2/@7/NAME     a search for "NAME" from that file
 //   FOLDER/././NAME         the same from the source
 //
@@ -22,6 +22,7 @@
 namespace jitcast::worker {
 
 inline constexpr std::string_view StandInRoot = "/dev/null/";
+inline constexpr std::string_view StandInEnding = "@.h";
 
 /// The -I options for files whose slots are below `slots`.
 std::vector<std::string> include_options(std::uint32_t slots);

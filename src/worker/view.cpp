@@ -42,7 +42,7 @@ View::File View::read(const StandIn& place) {
 View::File View::look_up(const StandIn& place, std::string_view path, bool may_ask) {
   if (place.spelling.empty()) return place.folder == 0 || place.file == NoFile ? File{} : read(place);
   // NVRTC tries the first ending after a name that has none, and the second on its way to the right slot.
-  if (place.spelling.ends_with(".stdh") || place.spelling.ends_with("/@.h")) return {};
+  if (place.spelling.ends_with(".stdh") || place.spelling.ends_with(StandInEnding)) return {};
 
   const bool is_quoted = place.file != NoFile;
   if (!is_quoted && place.spelling == missed_ && place.folder >= missed_from_) return {};
