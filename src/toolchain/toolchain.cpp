@@ -55,13 +55,19 @@ Listing Toolchain::list(const Unit& unit, Depth depth, const Finder& finder, Tim
 
 void Toolchain::compile(const Unit& unit, const Finder& finder, Timer& timer, ArtifactData& artifact) {
   const std::optional<Preamble> preamble = precompiles_headers_ ? Preamble::of(unit) : std::nullopt;
-  const Digest key = preamble ? preamble->key : key_of("compile", unit, unit.options);
+  // A precompiled header costs half a compile and a worker of its own, so it is made for the second variant.
+  std::unique_lock lock(mutex_);
+  const bool is_variant = preamble && compiled_preambles_.contains(preamble->key);
+  lock.unlock();
+  const Digest key = is_variant ? preamble->key : key_of("compile", unit, unit.options);
   pool_.lend(key, unit.compiler.environment, timer, replier_for(unit, finder),
              [&](const Runner& run, PrecompiledHeader* header) {
                if (header == nullptr) return take_compiled(unit, run(unwatched_order(unit)), artifact);
-               if (!preamble) return take_compiled(unit, run(compile_order(unit)), artifact);
+               if (!is_variant) return take_compiled(unit, run(compile_order(unit)), artifact);
                if (header->compile(unit, *preamble, run, artifact)) ++counts_.precompiled_header_uses;
              });
+  lock.lock();
+  if (preamble) compiled_preambles_.insert(preamble->key);
 }
 
 void Toolchain::link(const Unit& unit, Timer& timer, ArtifactData& artifact) {

@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <mutex>
+#include <set>
 
 #include "toolchain/listing.hpp"
 #include "toolchain/pool.hpp"
@@ -43,6 +45,8 @@ class Toolchain {
 
   bool precompiles_headers_;
   Counts counts_;
+  std::mutex mutex_;
+  std::set<Digest> compiled_preambles_;
   Pool pool_;
 };
 

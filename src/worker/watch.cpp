@@ -13,6 +13,7 @@
 
 // Not from <cstdio>, which may make the name fopen mean fopen64.
 extern "C" void* memory_as_file(const void* bytes, std::size_t size, const char* mode) __asm__("fmemopen");
+extern "C" int set_locking(void* file, int type) __asm__("__fsetlocking");
 
 namespace jitcast::worker {
 namespace {
@@ -24,9 +25,15 @@ void* open_file(const char* function, const char* path, const char* mode) {
   const auto file = view != nullptr && std::strcmp(mode, "r") == 0 ? view->open(path) : std::nullopt;
   if (!file)
     return reinterpret_cast<void* (*)(const char*, const char*)>(::dlsym(RTLD_NEXT, function))(path, mode);
-  if (!file->text.empty()) return memory_as_file(file->text.data(), file->text.size(), mode);
-  errno = ENOENT;
-  return nullptr;
+  if (file->text.empty()) {
+    errno = ENOENT;
+    return nullptr;
+  }
+  // NVRTC reads by the character, on one thread.
+  constexpr int ByCaller = 2;
+  void* opened = memory_as_file(file->text.data(), file->text.size(), mode);
+  if (opened != nullptr) set_locking(opened, ByCaller);
+  return opened;
 }
 
 int stat_file(const char* path, struct stat* status) {

@@ -77,13 +77,13 @@ bool PrecompiledHeader::make(const Unit& unit, const Preamble& preamble, const R
 
 bool PrecompiledHeader::compile(const Unit& unit, const Preamble& preamble, const Runner& run,
                                 ArtifactData& artifact) {
-  if (state_ == State::Proven && make(unit, preamble, run, artifact)) return false;
+  if (state_ == State::Wanted && make(unit, preamble, run, artifact)) return false;
   if (state_ == State::Ready && take_if_logged(unit, run(order_with(unit, preamble, "--use-pch=" + path_)),
                                                "using precompiled header file", artifact))
     return true;
   take_compiled(unit, run(compile_order(unit)), artifact);
   // The unit is sound, so whatever failed on it was the header's fault.
-  state_ = state_ == State::Unproven ? State::Proven : State::GivenUp;
+  state_ = State::GivenUp;
   return false;
 }
 

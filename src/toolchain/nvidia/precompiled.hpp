@@ -11,20 +11,19 @@ namespace jitcast {
 /// The precompiled header of a worker that serves one preamble. NVRTC's are valid in one process only, so it
 /// is a file with no name, which that worker keeps open.
 ///
-/// Making one costs half a compile, and each use saves most of one. So the worker's first compile is plain,
-/// its second makes the header, and the rest use it. Whatever goes wrong with that, the unit is compiled
-/// plainly.
+/// The worker's first compile makes it, and the rest use it. Whatever goes wrong with that, the unit is
+/// compiled plainly.
 class PrecompiledHeader {
  public:
   /// As take_compiled. True if the header was used.
   bool compile(const Unit& unit, const Preamble& preamble, const Runner& run, ArtifactData& artifact);
 
  private:
-  enum class State { Unproven, Proven, Ready, GivenUp };
+  enum class State { Wanted, Ready, GivenUp };
 
   bool make(const Unit& unit, const Preamble& preamble, const Runner& run, ArtifactData& artifact);
 
-  State state_ = State::Unproven;
+  State state_ = State::Wanted;
   std::string path_;
 };
 

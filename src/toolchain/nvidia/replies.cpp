@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
+
 #include "source/scan.hpp"
 #include "worker/stand_ins.hpp"
 
@@ -34,7 +36,10 @@ std::string naming_line(std::size_t line, const std::string& name) {
 std::string with_real_builtins(std::string text, const Unit& unit) {
   constexpr std::string_view Base = "__BASE_FILE__";
   constexpr std::string_view Level = "__INCLUDE_LEVEL__";
-  if (text.find(Base) == std::string::npos && text.find(Level) == std::string::npos) return text;
+  const auto has = [&](std::string_view name) {
+    return ::memmem(text.data(), text.size(), name.data(), name.size()) != nullptr;
+  };
+  if (!has(Base) && !has(Level)) return text;
   std::string real;
   std::size_t copied = 0;
   for (Lexer lexer(text); !lexer.done(); lexer.skip_line()) {
