@@ -9,9 +9,9 @@
 namespace jitcast {
 namespace {
 
-/// Of other keys, when a new worker starts. Enough for a compile, a link and the deterministic mode to take
-/// turns.
-constexpr std::size_t MostIdle = 3;
+/// Of other keys, when a new worker starts. Enough for the preprocessor, the compiles of a kernel and its
+/// fragments, a link and the deterministic mode to take turns.
+constexpr std::size_t MostIdle = 5;
 
 worker::Outcome checked(worker::Outcome outcome) {
   if (!outcome.problem.empty()) throw Error(outcome.code, outcome.problem);

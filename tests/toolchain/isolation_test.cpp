@@ -134,7 +134,7 @@ TEST_F(Isolation, WorkersOfOtherOptionsDoNotPileUp) {
   Cache cache(settings());
   for (int registers = 24; registers < 32; ++registers)
     cache.get(storing(1).option("--maxrregcount=" + std::to_string(registers)));
-  EXPECT_THAT(workers(), SizeIs(4));
+  EXPECT_THAT(workers(), SizeIs(6));
 }
 
 TEST_F(Isolation, CrashFailsThatKernelByName) {
