@@ -1,6 +1,7 @@
 // Whole jobs, watched from outside.
 
 #include <cstdlib>
+#include <regex>
 #include <set>
 
 #include "support/command.hpp"
@@ -24,7 +25,9 @@ class Job : public testing::Test {
     const Ran ran = run(Words{Mpiexec} + placement +
                         Words{built("jitcast-test-job"), Examples + "/kernels.toml", dir / reports});
     EXPECT_EQ(ran.status, 0);
-    EXPECT_EQ(ran.err, "");
+    // Open MPI prints this when the shell that it starts for a node is quicker than itself. It does no harm.
+    const std::regex launcher_race(R"(.* plm:rsh: Warning: setpgid\(.* failed in parent .*\n)");
+    EXPECT_EQ(std::regex_replace(ran.err, launcher_race, ""), "");
     return nvrtc_runs_in(log);
   }
 
